@@ -39,6 +39,7 @@ VERSION_HIGH_BYTES = slice(20, 22)
 """Zero in a big-endian container, because the format's version is a small number."""
 DIRECTORY_POINTER_AT = 24
 PNG_START = b"\x89PNG"
+JPEG_END = b"\xff\xd9"
 JPEG_LS_START = b"\xff\xd8\xff\xf7"
 JPEG_LS_SIZE_AT = 7
 PHOTO_PER_THERMAL_WIDTH = (0.3, 10)
@@ -92,8 +93,8 @@ def read_flir(path: Path, chosen: Thermal | None = None) -> FlirFile | None:
         orientation = orientation_of(image)
         if RAW_FRAME not in records:
             return None
-        image.draft("L", (8, 8))
-        image.load()  # This finds a file that was cut short.
+        if image.fp and JPEG_END not in image.fp.read():
+            raise OSError("the file was cut short")
     try:
         counts = _raw_counts(path, records[RAW_FRAME])
         stored = frame_from_counts(path, counts, records[CAMERA_SETTINGS], chosen or Thermal())

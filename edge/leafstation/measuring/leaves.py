@@ -213,7 +213,7 @@ def _measure_regions(findings: LeafFindings, view: View, capture: Capture, weath
 def _region_leaves(area: Array, view: View, celsius: Array, pure: Array, brightness: Array) -> RegionLeaves:
     if not area.any():
         return RegionLeaves(fault=Reason.TOO_FEW_LEAVES)
-    fraction = float(np.mean(view.leaf_share[area] > 0.5))
+    fraction = canopy.pixels_over(0.5, view.leaf_share, area) / int(np.count_nonzero(area))
     leaves = canopy.measure_canopy(celsius, pure & area, brightness) if fraction >= canopy.MIN_LEAF_FRACTION else None
     if not leaves:
         return RegionLeaves(fraction, fault=Reason.TOO_FEW_LEAVES)

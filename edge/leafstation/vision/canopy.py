@@ -56,7 +56,8 @@ def centre_and_spread(values: Array) -> tuple[float, float]:
 
 def measure_canopy(celsius: Array, pure: Array, brightness: Array) -> Canopy | None:
     """None if too few pixels are left. Only pixels that the photo calls leaf take part, whatever their temperature."""
-    values = celsius[pure]
+    places = np.flatnonzero(pure)
+    values = celsius.take(places)
     if len(values) < MIN_LEAF_PIXELS:
         return None
     # Sky gaps and twigs that the mask missed lie far from the leaves around them.
@@ -67,10 +68,16 @@ def measure_canopy(celsius: Array, pure: Array, brightness: Array) -> Canopy | N
     if np.count_nonzero(kept) < MIN_LEAF_PIXELS:
         return None
     used = np.zeros_like(pure)
-    used[pure] = kept
+    places = places[kept]
+    used.put(places, True)
     leaves = values[kept].astype(float)
-    sunlit = leaves[_is_sunlit(brightness[used])]
+    sunlit = leaves[_is_sunlit(brightness.take(places))]
     return Canopy(float(leaves.mean()), float(leaves.std()), float(sunlit.mean()), used)
+
+
+def pixels_over(share: float, leaf_share: Array, area: Array) -> int:
+    """How many of the pixels in `area` are leaf by more than that share."""
+    return int(np.count_nonzero(area & (leaf_share > share)))
 
 
 def mask_sd_k(leaf_share: Array, area: Array, used: Array) -> float:
@@ -78,11 +85,9 @@ def mask_sd_k(leaf_share: Array, area: Array, used: Array) -> float:
 
     The few pixels that an unsure model is sure of are no fair sample: they are the greenest, and often the coolest.
     """
-    shares = leaf_share[area]
     least_unsure, most_unsure = UNSURE_SHARES
-    possible = shares[shares > least_unsure]
-    model_doubt = np.mean(possible < most_unsure)
-    used_share = np.count_nonzero(used) / np.count_nonzero(shares > 0.5)
+    model_doubt = 1 - pixels_over(most_unsure, leaf_share, area) / pixels_over(least_unsure, leaf_share, area)
+    used_share = np.count_nonzero(used) / pixels_over(0.5, leaf_share, area)
     shortfall = max(0, 1 - used_share / SOUND_USED_SHARE)
     return float(WORST_MASK_SD_K * shortfall * model_doubt)
 
