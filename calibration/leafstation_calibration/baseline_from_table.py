@@ -14,7 +14,6 @@ from leafstation.records.reasons import Reason
 from leafstation.settings.config import Settings
 from leafstation.support.arrays import Array
 from leafstation.support.errors import InputError
-from leafstation.support.table_text import lines_of, open_table, split_cells
 from leafstation.verdicts.sampling import MIN_LESSON_VPD_KPA
 from leafstation.weather.logger.timestamps import DAY_S, EPOCH
 from leafstation.weather.logger_table import LoggerTable, TableReader
@@ -34,6 +33,7 @@ from leafstation_calibration.baseline_data import (
 from leafstation_calibration.left_out import Cause, LeftOut
 
 NEEDED = ("time", "air_temp", "humidity", "canopy_temp")
+EXPORTED_COLUMNS = ("reasons", "camera_correction_k", "corrected_by")
 MAX_FROM_AIR_K = 20
 """Leaves are never this much warmer or cooler than the air."""
 DAMAGED = Cause("damaged", "write every row's time and numbers alike")
@@ -44,11 +44,11 @@ Test = tuple[Cause, Array]
 
 
 def from_table(path: Path, reader: TableReader, settings: Settings, region: str | None, period: Period) -> Record:
-    table = reader.whole()
+    table = reader.whole(EXPORTED_COLUMNS)
     require_one_tree(set(table.regions), region)
     solar_hours = _solar_hours(path, table, settings)
     values = table.values
-    export = _ExportedFields(path, reader, table, may_have_plate(settings))
+    export = _ExportedFields(table, may_have_plate(settings))
     observations = Observations(
         day=table.wall_s // DAY_S,
         hour=table.wall_s % DAY_S / 3600 if solar_hours is None else solar_hours,
@@ -131,27 +131,22 @@ class _ExportedFields:
     Any other table is taken to hold true temperatures.
     """
 
-    def __init__(self, path: Path, reader: TableReader, table: LoggerTable, site_has_plate: bool) -> None:
+    def __init__(self, table: LoggerTable, site_has_plate: bool) -> None:
         row_count = len(table.wall_s)
         self.corrections_k = np.zeros(row_count)
         self.is_true = np.ones(row_count, bool)
         self._objections = np.full(row_count, None)
-        header = reader.layout.header
-        if not {"reasons", "camera_correction_k"} <= set(header.names):
+        texts = table.texts
+        if "reasons" not in texts or "camera_correction_k" not in texts:
             return
         known_reasons = {reason.code: reason for reason in Reason}
-        row_of_line = {int(line_number): row for row, line_number in enumerate(table.line_numbers)}
-        with open_table(path) as file:
-            for line_number, line in enumerate(lines_of(file), start=1):
-                if line_number not in row_of_line:
-                    continue
-                row = row_of_line[line_number]
-                cells = dict(zip(header.names, split_cells(line, header.separator), strict=False))
-                correction = split_number(cells.get("camera_correction_k", ""))
-                codes = cells.get("reasons", "").split()
-                self.corrections_k[row] = correction[0] if correction else 0
-                self.is_true[row] = was_plate_corrected(cells.get("corrected_by"), bool(correction), site_has_plate)
-                self._objections[row] = objection(known_reasons[code] for code in codes if code in known_reasons)
+        for row in range(row_count):
+            correction = split_number(texts["camera_correction_k"][row])
+            corrected_by = texts["corrected_by"][row] if "corrected_by" in texts else None
+            codes = texts["reasons"][row].split()
+            self.corrections_k[row] = correction[0] if correction else 0
+            self.is_true[row] = was_plate_corrected(corrected_by, bool(correction), site_has_plate)
+            self._objections[row] = objection(known_reasons[code] for code in codes if code in known_reasons)
 
     def tests(self) -> Iterator[Test]:
         for reason in dict.fromkeys(filter(None, self._objections)):

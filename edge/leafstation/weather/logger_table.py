@@ -42,6 +42,8 @@ class LoggerTable:
     regions: list[str]
     """Each row's tree or plot, where the table has both a canopy temperature and such a column."""
     damaged_lines: list[int]
+    texts: dict[str, list[str]]
+    """The cells of each column that was asked for as text, if the table has it."""
 
     @property
     def has_sunlit_leaves(self) -> bool:
@@ -65,15 +67,15 @@ class TableReader:
         """All of a small file. Of a large one, both ends and some rows between, whose line numbers mean nothing."""
         self._check_sample(lines, needed)
 
-    def parts(self) -> Iterator[LoggerTable]:
+    def parts(self, text_columns: Sequence[str] = ()) -> Iterator[LoggerTable]:
         first_line = self.layout.header.line_count + 1
         with open_table(self._path) as file:
             for lines in in_batches(itertools.islice(lines_of(file), first_line - 1, None), LINES_PER_PART):
-                yield self._read_lines(lines, first_line)
+                yield self._read_lines(lines, first_line, text_columns)
                 first_line += len(lines)
 
-    def whole(self) -> LoggerTable:
-        parts = list(self.parts())
+    def whole(self, text_columns: Sequence[str] = ()) -> LoggerTable:
+        parts = list(self.parts(text_columns))
         offsets_s = [part.offsets_s for part in parts if part.offsets_s is not None]
         return replace(
             parts[0],
@@ -83,6 +85,7 @@ class TableReader:
             line_numbers=np.concatenate([part.line_numbers for part in parts]),
             regions=[region for part in parts for region in part.regions],
             damaged_lines=[line for part in parts for line in part.damaged_lines],
+            texts={name: [cell for part in parts for cell in part.texts[name]] for name in parts[0].texts},
         )
 
     def description(self) -> str:
@@ -142,7 +145,7 @@ class TableReader:
             return math.nan, math.nan
         return day_number(stamp.day_text, self.layout.date_order) * DAY_S + stamp.clock_s, stamp.utc_offset_s
 
-    def _read_lines(self, lines: list[str], first_line: int) -> LoggerTable:
+    def _read_lines(self, lines: list[str], first_line: int, text_columns: Sequence[str] = ()) -> LoggerTable:
         layout = self.layout
         lines = without_unfinished_line(lines) if self._is_growing else lines
         blank = [""] * len(layout.header.names)
@@ -175,6 +178,11 @@ class TableReader:
             line_numbers=first_line + kept,
             regions=[] if region_column is None else [rows[at][region_column].strip() for at in kept],
             damaged_lines=[first_line + at for at in damaged],
+            texts={
+                name: [rows[at][column] for at in kept]
+                for column, name in enumerate(layout.header.names)
+                if name in text_columns
+            },
         )
 
 

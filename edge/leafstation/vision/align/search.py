@@ -33,6 +33,12 @@ def _shift(x: float, y: float) -> Array:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
 
 
+def _widened(grid: Size, reach: float) -> Size:
+    """With a margin all round, of that share of its longer side."""
+    margin_px = round(reach * max(grid))
+    return grid[0] + 2 * margin_px, grid[1] + 2 * margin_px
+
+
 def _scores_by_offset(photo_fields: Sequence[Array], thermal_fields: Sequence[Array]) -> Array:
     """How well the thermal edges match with their top left corner on each pixel of the photo's edges."""
     scores = np.zeros(1, np.float32)
@@ -88,8 +94,7 @@ def search_near(scenes: Sequence[Scene], nominal: Array) -> list[Candidate]:
     thermal_size = scenes[0].thermal_size
     grid = scenes[0].grid(COARSE_SIDE_PX)
     thermal_fields = [scene.thermal_edges(grid) for scene in scenes]
-    margin = round(PARALLAX_REACH * max(grid))
-    wide = grid[0] + 2 * margin, grid[1] + 2 * margin
+    wide = _widened(grid, PARALLAX_REACH)
     candidates = []
     for zoom in ZOOMS_NEAR_NOMINAL:
         to_wide = centred_similarity(grid, wide, zoom) @ rescaling(thermal_size, grid) @ nominal
@@ -105,8 +110,7 @@ def search_repeats(
     thermal_size = scenes[0].thermal_size
     grid = scenes[0].grid(side_px)
     thermal_fields = [scene.thermal_edges(grid) for scene in scenes]
-    margin = round(REPEAT_REACH * max(grid))
-    wide = grid[0] + 2 * margin, grid[1] + 2 * margin
+    wide = _widened(grid, REPEAT_REACH)
     candidates = []
     for turns in quarter_turns:
         to_wide = centred_similarity(grid, wide, 1, roll_deg=90 * turns) @ rescaling(thermal_size, grid) @ homography
