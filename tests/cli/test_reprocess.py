@@ -1,29 +1,24 @@
 """The station, `reprocess` and `analyze --daily` share one chain, so they agree."""
 
 import json
-from contextlib import closing
 from dataclasses import replace
 from datetime import date, timedelta
 
 import cv2
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
 from pytest import approx
 
-from helpers import JULY_NOON, centikelvin, simulated, station_config, stored, write_config
+from helpers import JULY_NOON, stored, write_config
 from leafstation.records.frames import Photo, ThermalFrame
-from leafstation.service.daemon import Daemon
-from leafstation.service.schedule import StopRequest
-from leafstation.settings.config import StationConfig
-from leafstation.simulation.rig import PLATE_POLYGON, rig_calibration
-from leafstation.support.documents import load_toml, save_json
+from replayed_station import replay_pairs, write_pairs
 
 DAYS = [(0.1, None), (0.9, None), (0.9, "dirty"), (0.1, None), (0.4, "moved")]
 HOURS = (0, 0.2, 0.4, 0.6, 4)
 
 
-def spoilt(capture, how):
+def spoilt(capture):
+    _, how = DAYS[(capture.time - JULY_NOON).days]
     photo, celsius = capture.photo.pixels.copy(), capture.thermal.celsius
     if how == "dirty":
         photo[:320, 320:] = cv2.GaussianBlur(photo[:320, 320:], (0, 0), 12)
@@ -34,35 +29,12 @@ def spoilt(capture, how):
 
 @pytest.fixture(scope="module")
 def station(tmp_path_factory):
-    """A station that has replayed five days of files, with a logger for the weather and the plate."""
     folder = tmp_path_factory.mktemp("station")
-    (folder / "pairs").mkdir()
-    cameras = simulated(station_config(simulator={"solar_hour": "clock"})).cameras
-    rows = ["time,air_temp_c,humidity_pct,wind_m_s,irradiance_w_m2,plate_temp_c"]
-    for day, (cwsi, how) in enumerate(DAYS):
-        for hour in HOURS:
-            time = JULY_NOON + timedelta(days=day, hours=hour)
-            truth = cameras.orchard.truth(time, cwsi)
-            capture, air = spoilt(cameras.capture_of(truth, time), how), truth.weather
-            exif, stem = Image.Exif(), folder / "pairs" / f"{time:%m%d-%H%M}"
-            exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{time:%Y:%m:%d %H:%M:%S}"
-            Image.fromarray(capture.photo.pixels[..., ::-1]).save(f"{stem}.jpg", quality=92, exif=exif)
-            cv2.imwrite(f"{stem}.tiff", centikelvin(capture.thermal.celsius))
-            figures = air.air_temp_c, air.humidity_pct, air.wind_m_s, air.irradiance_w_m2, truth.plate_temp_c
-            rows.append(f"{time:%Y-%m-%d %H:%M}," + ",".join(f"{figure:.2f}" for figure in figures))
-    (folder / "logger.csv").write_text("\n".join(rows) + "\n")
-    save_json(rig_calibration(), folder / "data/calibration.json")
-    path = write_config(
-        folder,
-        station={"timezone": "UTC", "interval_s": 0.01},
-        camera={"visible": "replay", "thermal": "replay", "replay_dir": "pairs"},
-        weather={"source": "file", "path": "logger.csv"},
-        plate={"polygon": PLATE_POLYGON},
-        page={"enabled": False},
-    )
-    with closing(Daemon(load_toml(StationConfig, path), StopRequest())) as daemon:
-        daemon.run(len(DAYS) * len(HOURS))
-    return path
+    stresses = {
+        JULY_NOON + timedelta(days=day, hours=hour): cwsi for day, (cwsi, _) in enumerate(DAYS) for hour in HOURS
+    }
+    write_pairs(folder, stresses, jpeg_quality=92, spoil=spoilt)
+    return replay_pairs(folder)
 
 
 def stored_days(leafstation, station):
