@@ -133,19 +133,19 @@ class ArchiveSettings(Table):
 class Settings(Table):
     """All that measuring needs. Every part is optional, since a loose file may come with nothing."""
 
-    station: Place = Place()
-    crop: Crop = Crop()
+    station: Place = Field(default_factory=Place)
+    crop: Crop = Field(default_factory=Crop)
     camera: Camera | None = None
-    simulator: Simulator = Simulator()
-    thermal: Thermal = Thermal()
-    model: Model = Model()
+    simulator: Simulator = Field(default_factory=Simulator)
+    thermal: Thermal = Field(default_factory=Thermal)
+    model: Model = Field(default_factory=Model)
     regions: Regions = []
     plate: Plate | None = None
     references: References | None = None
-    weather: WeatherSettings = WeatherSettings()
-    alerts: Alerts = Alerts()
-    archive: ArchiveSettings = ArchiveSettings()
-    page: PageSettings = PageSettings()
+    weather: WeatherSettings = Field(default_factory=WeatherSettings)
+    alerts: Alerts = Field(default_factory=Alerts)
+    archive: ArchiveSettings = Field(default_factory=ArchiveSettings)
+    page: PageSettings = Field(default_factory=PageSettings)
     mqtt: Mqtt | None = None
 
     @model_validator(mode="after")

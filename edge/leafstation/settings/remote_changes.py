@@ -33,11 +33,12 @@ class RemoteChanges(Table):
     alerts: AlertsChange | None = None
 
     def without_lapsed(self, config: Settings) -> "RemoteChanges":
-        days, alerts = self.well_watered, self.alerts
-        return RemoteChanges(
-            well_watered=days if days and days.config_said == config.crop.well_watered else None,
-            alerts=alerts if alerts and alerts.config_said == config.alerts else None,
-        )
+        changes = self
+        if self.well_watered and self.well_watered.config_said != config.crop.well_watered:
+            changes = changes.model_copy(update={"well_watered": None})
+        if self.alerts and self.alerts.config_said != config.alerts:
+            changes = changes.model_copy(update={"alerts": None})
+        return changes
 
     def applied_to(self, settings: Settings) -> Settings:
         if self.well_watered:
@@ -48,10 +49,14 @@ class RemoteChanges(Table):
         return settings
 
 
+NO_CHANGES = RemoteChanges.model_construct()
+"""Made without pydantic's validator, which takes 1.6 MiB that most stations never need."""
+
+
 def stored_changes(folder: Path | None) -> RemoteChanges:
     """All that the file holds, lapsed or not. Raises InputError if it is damaged."""
     if folder is None or not (folder / CHANGES_FILE).exists():
-        return RemoteChanges()
+        return NO_CHANGES
     return load_json(RemoteChanges, folder / CHANGES_FILE)
 
 
@@ -64,7 +69,7 @@ def changes_in_force(config: Settings) -> RemoteChanges:
     try:
         return stored_changes(config.station.data_dir).without_lapsed(config)
     except (InputError, OSError):
-        return RemoteChanges()
+        return NO_CHANGES
 
 
 def damage_to_changes(config: Settings) -> str | None:

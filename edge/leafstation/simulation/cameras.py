@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timezone
 from itertools import count
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from leafstation.records.frames import Capture, Photo
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site import Site, load_site
 from leafstation.simulation.climate import daylight, simulated_hour
-from leafstation.simulation.orchard import SimulatedOrchard, Truth
 from leafstation.simulation.rig import with_rig
+
+if TYPE_CHECKING:
+    from leafstation.simulation.orchard import Truth
 
 SHUTTER_EVERY_FRAMES = 40
 SHUTTER_FRAMES = 4
@@ -25,9 +28,11 @@ class SimulatedCameras(Cameras):
     is_simulated = True
 
     def __init__(self, config: StationConfig) -> None:
+        from leafstation.simulation.orchard import SimulatedOrchard  # Only the camera worker draws trees.
+
         self._frames_per_capture = config.camera.frames
         self._frame_numbers = count()
-        self.orchard = SimulatedOrchard(config, with_rig(load_site(config)))
+        self.orchard = SimulatedOrchard(config, load_site(config))
 
     @staticmethod
     def complete_site(site: Site) -> Site:
@@ -41,7 +46,7 @@ class SimulatedCameras(Cameras):
         now = datetime.now(timezone.utc)
         return self.capture_of(self.orchard.truth(now), now)
 
-    def capture_of(self, truth: Truth, time: datetime) -> Capture:
+    def capture_of(self, truth: "Truth", time: datetime) -> Capture:
         return Capture(
             Photo.of(self.orchard.photo(truth)),
             average_burst(self._video(truth), self._frames_per_capture),
@@ -52,7 +57,7 @@ class SimulatedCameras(Cameras):
             plate_temp_c=truth.plate_temp_c + self.orchard.errors.plate_k,
         )
 
-    def _video(self, truth: Truth) -> Iterator[VideoFrame]:
+    def _video(self, truth: "Truth") -> Iterator[VideoFrame]:
         for number in self._frame_numbers:
             celsius = self.orchard.thermal_centikelvin(truth) / 100 - ZERO_C_IN_K
             shutter = number % SHUTTER_EVERY_FRAMES < SHUTTER_FRAMES

@@ -71,7 +71,7 @@ class SimulatedWeather:
 
     def __init__(self, config: StationConfig) -> None:
         self._config = config
-        self._errors = InstrumentErrors.of(config)
+        self._errors = InstrumentErrors.of(config) if config.simulator.imperfect_sensors else InstrumentErrors(0)
 
     def at(self, time: datetime | None) -> Weather:
         time = time or datetime.now(timezone.utc)

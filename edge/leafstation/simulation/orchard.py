@@ -70,7 +70,9 @@ class SimulatedOrchard:
         self._wet = self._mount(rig.WET_POLYGON, grey=110)
         self._dry = self._mount(rig.DRY_POLYGON, grey=170)
         self._photo = self.canvas.photo()
-        self.canvas.colour = self._photo  # The floats take four times the memory, and nothing more is painted.
+        # Nothing more is painted, so the canvas can give up the precision that takes most of its memory.
+        self.canvas.colour = self._photo
+        self.canvas.sunlight = self.canvas.sunlight.astype(np.float16)
         self._dead = self._rng.integers(math.prod(rig.THERMAL_SIZE), size=DEAD_PIXELS)
 
     def truth(self, time: datetime, cwsi: float | None = None, by_region: Mapping[str, float] = {}) -> Truth:
@@ -81,7 +83,7 @@ class SimulatedOrchard:
         sunshine = daylight(hour)
         air_c = weather.air_temp_c
         surface = self.canvas.surface
-        light = self.canvas.sunlight
+        light = self.canvas.sunlight.astype(np.float32)
         heating_k = np.array([HEATING_K.get(kind, (0, 0)) for kind in Surface], np.float32)
         celsius = air_c + sunshine * (heating_k[surface, 0] + heating_k[surface, 1] * light)
 
