@@ -78,6 +78,12 @@ def _records(image: Image.Image) -> dict[int, bytes]:
     return {kind: container[place] for kind, place in _directory(chunks).items() if kind in RECORDS_USED}
 
 
+def _is_cut_short(image: Image.Image) -> bool:
+    """Opening a JPEG stops where its picture begins. To look for its end is far quicker than to decode it."""
+    assert isinstance(image, JpegImagePlugin.JpegImageFile) and image.fp
+    return JPEG_END not in image.fp.read()
+
+
 def is_radiometric(image: Image.Image) -> bool:
     """FLIR cameras put their container in plain photos too, without a raw frame."""
     return RAW_FRAME in _directory(_chunks(image))
@@ -93,7 +99,7 @@ def read_flir(path: Path, chosen: Thermal | None = None) -> FlirFile | None:
         orientation = orientation_of(image)
         if RAW_FRAME not in records:
             return None
-        if image.fp and JPEG_END not in image.fp.read():
+        if _is_cut_short(image):
             raise OSError("the file was cut short")
     try:
         counts = _raw_counts(path, records[RAW_FRAME])
