@@ -9,12 +9,12 @@ from leafstation.simulation.tree import render_orchard
 
 pytest.importorskip("torch")
 
-LEAFLESS_SCENES = {"blossom", "empty_field", "shaded_ground", "draw"}
+LEAFLESS_SCENES = {"blossom", "tree_in_full_bloom", "empty_field", "shaded_ground", "draw"}
 
 
 def test_every_kind_of_scene_is_drawn_with_its_mask():
     from leafstation_models.synthesis.scenes import Materials, Scenes
-    from leafstation_models.teaching.curriculum import synthetic_shares, training_mix
+    from leafstation_models.teaching.curriculum import hard_shares, synthetic_shares, training_mix
     from leafstation_models.training.examples import Example
 
     canvas = render_orchard((320, 240), 0)
@@ -22,7 +22,7 @@ def test_every_kind_of_scene_is_drawn_with_its_mask():
     textures = [canvas.photo()[180:]]
     scenes = Scenes(Materials(*[trees] * 6, ground=textures, bark=textures, fruit=textures))
     rng = np.random.default_rng(0)
-    for _, source in synthetic_shares(scenes):
+    for _, source in synthetic_shares(scenes) + hard_shares(scenes):
         drawn = [source(rng) for _ in range(3)]
         assert {(scene.photo.shape, scene.leaf.shape) for scene in drawn} == {((352, 352, 3), (352, 352))}
         assert any(scene.leaf.any() for scene in drawn) == (source.__name__ not in LEAFLESS_SCENES)
@@ -32,6 +32,37 @@ def test_every_kind_of_scene_is_drawn_with_its_mask():
     assert not any(((scene.fruit > 200) & (scene.leaf > 100)).any() for scene in bearing)
     mix = training_mix(scenes, synthetic_shares(scenes))
     assert all(mix(rng).photo.dtype == np.uint8 for _ in range(20))
+
+
+def test_the_next_row_is_no_leaf_where_it_shows_through_the_first():
+    from leafstation_models.synthesis.neighbours import with_next_row_in_gaps
+    from leafstation_models.training.examples import Example
+
+    photo = render_orchard((320, 240), 0).photo()
+    scene = with_next_row_in_gaps(np.random.default_rng(0), Example(photo, np.full((240, 320), 255, np.uint8)))
+    is_changed = np.abs(scene.photo.astype(int) - photo).max(axis=2) > 1
+    assert 0.05 < np.mean(scene.leaf == 0) < 0.5
+    assert is_changed[scene.leaf == 0].mean() > 0.9
+    assert not is_changed[scene.leaf == 255].any()
+
+
+def test_balancing_quietens_a_loud_channel_and_changes_no_mask():
+    import torch
+
+    from leafstation_models.trained import Trained, shipped_weights_path
+    from leafstation_models.training.balancing import balance_channels
+
+    model = Trained.load(shipped_weights_path())
+    photo = render_orchard((320, 240), 0).photo()
+    stage = model.network.trunk[1]
+    with torch.no_grad():
+        stage[-1].pw_proj.bn.bias[0] += 500
+    peaks = []
+    stage.register_forward_hook(lambda _stage, _inputs, features: peaks.append(features.abs().max()))
+    before = model.leaf_probability(photo)
+    balance_channels(model.network, [model.input.tensor(photo)])
+    np.testing.assert_allclose(model.leaf_probability(photo), before, atol=1e-3)
+    assert peaks[-1] < peaks[0] / 4
 
 
 def test_every_photo_in_the_list_of_views_exists(data):

@@ -89,7 +89,8 @@ def test_fine_tuning_learns_the_user_s_own_meaning(toolkit, folder, tmp_path):
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"m.onnx", "m.safetensors"}
 
 
-def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
+@pytest.mark.parametrize("averaged", [False, True])
+def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch, averaged):
     from leafstation.vision.segmenter import ModelInput
     from leafstation_models.paper.svm import ColourSvm
     from leafstation_models.training import loop
@@ -107,7 +108,8 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch)
 
         torch.manual_seed(0)
         network, steps = ColourSvm(), []
-        loop.train(network, ModelInput(), source, loop.Schedule(6, batch_size=2), tmp_path / checkpoint, report=report)
+        schedule = loop.Schedule(6, batch_size=2, averaged=averaged)
+        loop.train(network, ModelInput(), source, schedule, tmp_path / checkpoint, report=report)
         return network.hyperplane.weight, steps
 
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
@@ -116,6 +118,25 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch)
     (resumed, steps), (whole, _) = run("broken"), run("whole")
     assert steps == [5, 6]
     assert torch.equal(resumed, whole)
+
+
+def test_averaged_training_ends_with_the_mean_of_its_later_steps():
+    from leafstation.vision.segmenter import ModelInput
+    from leafstation_models.paper.svm import ColourSvm
+    from leafstation_models.training import loop
+    from leafstation_models.training.examples import Example
+
+    def source(rng):
+        photo = rng.integers(256, size=(8, 8, 3), dtype=np.uint8)
+        return Example(photo, photo[..., 1])
+
+    network = ColourSvm()
+    weight = network.hyperplane.weight
+    seen = []
+    schedule = loop.Schedule(10, batch_size=2, learning_rate=0.1, averaged=True)
+    loop.train(network, ModelInput(), source, schedule, report=lambda _: seen.append(weight.detach().cpu().clone()))
+    assert torch.allclose(weight, torch.stack(seen[3:]).mean(dim=0), atol=1e-5)
+    assert not torch.allclose(weight, seen[-1], atol=1e-3)
 
 
 def test_adapting_needs_no_labels(toolkit, folder, tmp_path, monkeypatch):

@@ -7,8 +7,11 @@ from PIL import Image
 from pytest import approx
 
 from helpers import MASK_SETS
-from leafstation.files.captures import read_visible
+from leafstation.files.captures import read_capture, read_visible
+from leafstation.files.pairs import Pair
+from leafstation.measuring.measure import measure
 from leafstation.records.frames import Photo
+from leafstation.settings.site import Site
 from leafstation.vision.segmenter import find_leaves
 from leafstation_models.datasets import labelled_photos
 from leafstation_models.evaluation import score_boxes, score_masks, score_points
@@ -26,10 +29,15 @@ def test_seedlings_match_the_author_s_masks(data, pairs):
     assert np.abs(errors_k).mean() < 0.2
 
 
-def test_the_shrub_is_near_its_author_s_value_or_says_why_not(pairs):
-    reading = pairs[0]["FLIR0530_T_SH_3_2"]
-    is_flagged = {"doubtful_mask", "too_few_leaves"} & set(reading["reasons"])
-    assert is_flagged or reading["canopy_temp_c"] == approx(30.68, abs=0.7)
+def test_the_grey_shrub_is_found_whole(data, segmenter):
+    """Its author's 30.68 °C is a plain mean, with the hot soil between the shoots, which a reading leaves out."""
+    capture = read_capture(Pair(data / "pairs/shrub/FLIR0530_T_SH_3_2.jpg"))
+    measurement = measure(capture, None, Site(alignment="by-scene"), segmenter)
+    under_mask = measurement.findings.view.leaf_share > 0.5
+    assert capture.thermal.celsius[under_mask].mean() == approx(30.68, abs=0.4)
+    (reading,) = measurement.readings
+    assert reading.leaf_pixels > under_mask.sum() / 3
+    assert reading.canopy_temp_c == approx(np.median(capture.thermal.celsius[under_mask]), abs=0.6)
 
 
 @pytest.mark.parametrize("name", ["BEECH1_EOUTTREERGB_ILAC9031", "MAPLE1_EINBRGB_MKLS2031"])
@@ -50,7 +58,7 @@ def test_the_leaf_model_on_orchards_it_never_saw(data, segmenter):
 def test_boxes_on_whole_trees(data, segmenter):
     called_leaf = score_boxes(segmenter, data / "eval/tree-boxes")
     assert called_leaf.pop("leaf") >= 92
-    limits = {"alley": 20, "flower": 20, "fruit": 22, "far": 25, "wood": 10, "grass": 4, "soil": 2, "sky": 1}
+    limits = {"alley": 20, "flower": 20, "fruit": 22, "far": 12, "wood": 10, "grass": 4, "soil": 2, "sky": 1}
     assert {label: share for label, share in called_leaf.items() if share > limits[label]} == {}
 
 

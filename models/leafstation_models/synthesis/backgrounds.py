@@ -129,6 +129,12 @@ def open_country(rng: np.random.Generator, ground: Sequence[Array]) -> Array:
     return _finish(canvas, rng)
 
 
+def meadow(rng: np.random.Generator, ground: Sequence[Array], horizon_px: int) -> Array:
+    canvas = _sky(rng)
+    _paint_ground(canvas, rng, horizon_px, ground)
+    return canvas.photo()
+
+
 def alley(rng: np.random.Generator, ground: Sequence[Array]) -> Array:
     """Ground alone, as a camera sees it that looks down through a tree."""
     canvas = Canvas(SIDE_PX, SIDE_PX)
@@ -143,6 +149,14 @@ def bare_soil(rng: np.random.Generator, ground: Sequence[Array]) -> Array:
     texture = mosaic(rng, patch, int(len(patch) * log_uniform(rng, 0.7, 2.5)), rng.uniform(1, 1.6))
     grey = cv2.cvtColor(texture, cv2.COLOR_BGR2GRAY)[..., None]
     return cv2.convertScaleAbs(tinted(grey, vary(rng, palette.SUNLIT_SOIL), rng.uniform(0.15, 1)))
+
+
+def clods(rng: np.random.Generator) -> Array:
+    """Ploughed or stony earth in hard sun, seen from above."""
+    heights = np.abs(noise(rng, rng.uniform(12, 45), rng.uniform(0.5, 0.75)))
+    slopes = heights - np.roll(heights, rng.choice([-3, -2, 2, 3], 2), axis=(0, 1))
+    light = np.clip(1 + slopes * np.clip(0.7 + 0.4 * noise(rng, 150), 0.15, 2), 0.25, 1.25)[..., None]
+    return cv2.convertScaleAbs(light * mottling(rng, 0.07, 40, 0.9) * np.array(vary(rng, palette.SUNLIT_SOIL)))
 
 
 def under_leaf_shadows(rng: np.random.Generator, photo: Array, leaf: Array) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 
 from leafstation.simulation.canvas import Surface, fractal_noise
 from leafstation.simulation.plant_parts import bark_texture
-from leafstation.simulation.tree import paint_limbs
+from leafstation.simulation.tree import grow, paint_limbs
 from leafstation.support.arrays import Array, pick, size_of
 from leafstation_models.synthesis import palette
 from leafstation_models.synthesis.layers import SIDE_PX, Layer, blank_canvas
@@ -97,4 +97,34 @@ def flowering_twigs_layer(rng: np.random.Generator) -> Layer:
     picture = cv2.GaussianBlur(picture, (3, 3), 0.45)
     canvas.paint(picture[..., :3], picture[..., 3], Surface.FRUIT)
     paint_limbs(canvas, bark_texture(canvas, rng, vary(rng, palette.BARK[:2], 0.3)), limbs[::5])
+    return Layer.of(canvas)
+
+
+def full_bloom_layer(rng: np.random.Generator) -> Layer:
+    """A round crown of thin shoots that fan out from the trunk, each furred with white or cream flowers."""
+    canvas = blank_canvas()
+    centre = SIDE_PX * rng.normal((0.5, 0.42), 0.05)
+    radii_px = SIDE_PX * rng.uniform((0.22, 0.24), (0.45, 0.4))
+    fork = centre + radii_px * (0, rng.uniform(0.6, 1))
+    petal = np.array(vary(rng, palette.PALE_BLOSSOM, 0.06))
+    shoot = np.array(vary(rng, palette.YOUNG_SHOOTS))
+    shoot_share = rng.uniform(0.05, 0.45)
+    bark = bark_texture(canvas, rng, vary(rng, palette.BARK[:2], 0.3))
+    foot = np.add(fork, (0, 0.2 * SIDE_PX))
+    limbs = list(grow(rng, foot, 0, 0.24 * SIDE_PX, log_uniform(rng, 8, 20), forks=3))
+    picture: Array = np.full((SIDE_PX, SIDE_PX, 4), (*petal, 0), np.float32)
+    for light in np.linspace(0.45, 1.1, int(radii_px.prod() * log_uniform(rng, 0.03, 0.16))):
+        bearing_rad = rng.uniform(0, 2 * np.pi)
+        tip = centre + radii_px * rng.random() ** 0.55 * np.array([np.sin(bearing_rad), np.cos(bearing_rad)])
+        heading = (tip - fork) / (np.linalg.norm(tip - fork) + 1) + rng.normal(0, 0.35, 2)
+        base = tip - heading * rng.uniform(10, 35)
+        cv2.line(picture, base.astype(int), tip.astype(int), (*(0.5 * light * shoot).tolist(), 1))
+        spots = (base + rng.random((24, 1)) * (tip - base) + rng.normal(0, 0.9, (24, 2))).astype(np.int32)
+        colour = (shoot if rng.random() < shoot_share else petal) * light * rng.uniform(0.85, 1.15)
+        dashes = np.stack([spots, spots + np.array([1, 0], np.int32)], axis=1)
+        cv2.polylines(picture, list(dashes), False, (*colour.tolist(), 1))
+    picture = cv2.GaussianBlur(picture, (3, 3), 0.45)
+    paint_limbs(canvas, bark, limbs)
+    canvas.paint(picture[..., :3], picture[..., 3], Surface.FRUIT)
+    paint_limbs(canvas, bark, limbs[::3])
     return Layer.of(canvas)

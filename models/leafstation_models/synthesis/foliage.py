@@ -44,7 +44,7 @@ def _narrowed(sprite: Array, slenderness: float) -> Array:
     return cv2.resize(sprite, (int(SPRITE_PX / slenderness), SPRITE_PX))
 
 
-def _species(rng: np.random.Generator, cutouts: Sequence[Array]) -> list[Array]:
+def species(rng: np.random.Generator, cutouts: Sequence[Array]) -> list[Array]:
     """A few leaves of one plant: photographed, photographed and narrowed, drawn, or drawn with a vine's lobes."""
     colour = vary(rng, palette.LEAF)
     kind = rng.choice(["photographed", "narrowed", "drawn", "lobed"], p=[0.4, 0.15, 0.15, 0.3])
@@ -66,7 +66,7 @@ def leafy_layer(rng: np.random.Generator, cutouts: Sequence[Array]) -> Layer:
     canvas = blank_canvas()
     length_px = log_uniform(rng, 26, 170)
     limbs = branches(rng, int(rng.integers(1, 4)), log_uniform(rng, 3, 16), forks=2)
-    sprites = _species(rng, cutouts)
+    sprites = species(rng, cutouts)
     count = int(min(350, len(limbs) * log_uniform(rng, 0.6, 4.5) * (70 / length_px) ** 1.6)) + 2
     brightest = rng.uniform(0.25, 1)
     paint_foliage(canvas, rng, limbs, sprites, count, length_px, (0, brightest * 0.6))
@@ -121,6 +121,38 @@ def shrub_layer(rng: np.random.Generator) -> Layer:
     sprites = [leaf_sprite(rng, vary(rng, [colour], 0.3), rng.uniform(5, 14)) for _ in range(6)]
     _paint_rosette(canvas, rng, sprites, root, radius_px, radius_px * rng.uniform(0.2, 0.45), rng.uniform(15, 50))
     return Layer.of(canvas)
+
+
+def wiry_shrub_layer(rng: np.random.Generator) -> Layer:
+    """A tangle of thin grey-green shoots, like lavender or rosemary, whose sunlit sides burn out to white."""
+    radius_px = rng.uniform(60, 170)
+    root = SIDE_PX * rng.uniform(0.35, 0.65, 2)
+    colour = np.array(vary(rng, palette.GREY_LEAF, 0.06))
+    thickness_px = pick(rng, [1, 1, 2])
+    length_px = radius_px * rng.uniform(0.08, 0.22)
+    count = int(rng.uniform(3.5, 7) * radius_px**2 / (length_px * (thickness_px + 1)))
+    photo = np.full((SIDE_PX, SIDE_PX, 3), 0.3 * colour, np.uint8)
+    cover = np.zeros((SIDE_PX, SIDE_PX), np.uint8)
+    cv2.circle(cover, root.astype(int).tolist(), int(0.62 * radius_px), (255,), -1)
+    lobes = rng.uniform(0.65, 1.05, 12)
+    glare = rng.uniform(0.1, 0.6)
+    sun = rng.normal(0, 0.25, 2) / radius_px
+    for height in np.linspace(0.35, 1.35, count):
+        bearing_rad = rng.uniform(0, 2 * np.pi)
+        reach = rng.random() ** 0.6
+        lobed_radius_px = radius_px * np.interp(bearing_rad, np.arange(12) * np.pi / 6, lobes, period=2 * np.pi)
+        start = root + lobed_radius_px * reach * np.array([np.sin(bearing_rad), np.cos(bearing_rad)])
+        heading_rad = bearing_rad + rng.normal(0, 1.2 - 0.7 * reach)
+        shoot = length_px * rng.uniform(0.3, 0.9 + reach) * np.array([np.sin(heading_rad), np.cos(heading_rad)])
+        ends = start.astype(int), (start + shoot).astype(int)
+        tint = colour * height * np.exp(sun @ (start - root) + rng.normal(0, 0.22) + rng.normal(0, (0.09, 0.01, 0.03)))
+        cv2.line(photo, *ends, (0.55 * tint).tolist(), thickness_px + 1)
+        cv2.line(photo, *ends, tint.tolist(), thickness_px)
+        cv2.line(cover, *ends, (255,), thickness_px + 1)
+        if rng.random() < glare * height**2:
+            glint = (start + rng.uniform(0.2, 0.9) * shoot).astype(int)
+            cv2.line(photo, glint, ends[1], (0.4 * tint + 170).tolist(), thickness_px)
+    return Layer(cv2.GaussianBlur(photo, (3, 3), 0.5), np.dstack([cover, cover, np.zeros_like(cover)]))
 
 
 def seedling_layer(rng: np.random.Generator, cutouts: Sequence[Array]) -> Layer:

@@ -16,7 +16,7 @@ SIDE_PX = 480
 FILLING_ZOOM = 0.85
 """At this zoom a whole layer fills a training crop."""
 SHELF_ITEMS = 40
-USES_PER_ITEM = 40
+USES_PER_ITEM = 6
 
 Item = TypeVar("Item")
 
@@ -38,9 +38,13 @@ class Layer:
     def cover(self) -> Array:
         return np.ascontiguousarray(self.marks[..., 0])
 
+    @property
+    def leaf(self) -> Array:
+        return np.ascontiguousarray(self.marks[..., 1])
+
 
 class Shelf(Generic[Item]):
-    """Rendering takes far longer than stacking, so each picture is used many times before a new one replaces it."""
+    """Rendering takes far longer than stacking, so each picture is used a few times before a new one replaces it."""
 
     def __init__(self, render: Callable[[np.random.Generator], Item]) -> None:
         self._render = render
@@ -50,7 +54,7 @@ class Shelf(Generic[Item]):
     def __call__(self, rng: np.random.Generator) -> Item:
         if self._uses_left == 0:
             self._items = [self._render(rng), *self._items][:SHELF_ITEMS]
-            self._uses_left = len(self._items) * USES_PER_ITEM // SHELF_ITEMS
+            self._uses_left = max(1, len(self._items) * USES_PER_ITEM // SHELF_ITEMS)
         self._uses_left -= 1
         return pick(rng, self._items)
 

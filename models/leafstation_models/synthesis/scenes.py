@@ -9,7 +9,7 @@ import numpy as np
 from leafstation.simulation.canvas import Surface
 from leafstation.simulation.tree import render_orchard
 from leafstation.support.arrays import Array, pick, size_of
-from leafstation_models.synthesis import backgrounds, blossom, foliage, fruit, palette, trees, wood
+from leafstation_models.synthesis import backgrounds, blossom, foliage, fruit, neighbours, palette, trees, wood
 from leafstation_models.synthesis.equipment import equipment_layer
 from leafstation_models.synthesis.layers import FILLING_ZOOM, Layer, Shelf, overlay, stack
 from leafstation_models.synthesis.palette import vary
@@ -103,19 +103,24 @@ class Scenes:
         self._woods = Shelf(lambda rng: backgrounds.tree_line(rng, *scenery, tallest_share=0.62))
         self._next_rows = Shelf(lambda rng: backgrounds.next_row(rng, materials.ground, pick(rng, [dense, rows])))
         self._soils = Shelf(lambda rng: backgrounds.bare_soil(rng, materials.ground))
+        self._clods = Shelf(backgrounds.clods)
+        self._meadows = Shelf(lambda rng: backgrounds.meadow(rng, materials.ground, neighbours.HORIZON_PX))
         self._shadows = Shelf(self._leaf_shadows)
         self._leafy = Shelf(lambda rng: foliage.leafy_layer(rng, sprites))
         self._thickets = Shelf(lambda rng: foliage.thicket_layer(rng, sprites))
         self._shrubs = Shelf(foliage.shrub_layer)
+        self._wiry_shrubs = Shelf(foliage.wiry_shrub_layer)
         self._seedlings = Shelf(lambda rng: foliage.seedling_layer(rng, sprites))
         self._canopies = Shelf(lambda rng: trees.canopy_layer(rng, pick(rng, materials.close_ups)))
         self._built_trees = Shelf(lambda rng: trees.leafy_tree_layer(rng, pick(rng, any_foliage)))
+        self._young_trees = Shelf(lambda rng: trees.young_tree_layer(rng, foliage.species(rng, sprites)))
         self._real_trees = Shelf(lambda rng: trees.photographed_tree_layer(rng, pick(rng, materials.whole_trees)))
         self._blossoming_trees = [
             Shelf(blossom.flower_sprays_layer),
             Shelf(blossom.flowering_twigs_layer),
             Shelf(lambda rng: blossom.recoloured_tree_layer(rng, pick(rng, any_foliage))),
         ]
+        self._full_blooms = Shelf(blossom.full_bloom_layer)
         self._blossoming_photos = Shelf(lambda rng: blossom.in_blossom(rng, pick(rng, materials.whole_trees)))
         self._planted_around = Shelf(
             lambda rng: backgrounds.among_distant_trees(rng, pick(rng, materials.whole_trees), materials.whole_trees)
@@ -159,6 +164,11 @@ class Scenes:
         scene = stack(rng, behind, self._shrubs(rng), _zoom(rng))
         return replace(scene, photo=wash_out(rng, scene.photo)) if rng.random() < 0.5 else scene
 
+    def wiry_shrub(self, rng: np.random.Generator) -> Example:
+        ground = pick(rng, [self._clods, self._clods, self._soils, self._shadows])
+        scene = stack(rng, _view_of(rng, ground(rng)), self._wiry_shrubs(rng), _zoom(rng))
+        return self.leafless.obstruct(rng, scene) if rng.random() < 0.2 else scene
+
     def shaded_ground(self, rng: np.random.Generator) -> Example:
         scene = _view_of(rng, self._shadows(rng))
         return self._perhaps_with_stock(rng, scene)
@@ -171,6 +181,17 @@ class Scenes:
 
     def tree_among_others(self, rng: np.random.Generator) -> Example:
         return crop(rng, self._planted_around(rng), (0.8, 1.2))
+
+    def tree_before_bushes(self, rng: np.random.Generator) -> Example:
+        every_kind = [self._real_trees, self._built_trees, self._young_trees]
+        near = pick(rng, [*every_kind, self._built_trees])(rng)
+        others = [pick(rng, [*every_kind, self._real_trees])(rng) for _ in range(rng.integers(2, 5))]
+        scene = neighbours.before_bushes(rng, self._meadows(rng), near, others)
+        return crop(rng, scene, (FILLING_ZOOM, 1.2))
+
+    def row_before_row(self, rng: np.random.Generator) -> Example:
+        scene = neighbours.with_next_row_in_gaps(rng, pick(rng, self._materials.dense_foliage))
+        return crop(rng, scene, (0.7, 1.3))
 
     def glaring_crown(self, rng: np.random.Generator) -> Example:
         """A wall of leaves at noon, through the small camera of a thermal imager: grey, black and white."""
@@ -188,6 +209,10 @@ class Scenes:
         if rng.random() < 0.3:
             return crop(rng, self._blossoming_photos(rng), (0.85, 1.4))
         return stack(rng, self._outdoors(rng), pick(rng, self._blossoming_trees)(rng), _zoom(rng, 1.5))
+
+    def tree_in_full_bloom(self, rng: np.random.Generator) -> Example:
+        behind = _view_of(rng, pick(rng, [self._meadows, self._tree_lines])(rng))
+        return stack(rng, behind, self._full_blooms(rng), _zoom(rng, 1.2))
 
     def empty_field(self, rng: np.random.Generator) -> Example:
         return self._outdoors(rng)
@@ -220,7 +245,7 @@ class Scenes:
         return _view_of(rng, pick(rng, shelves)(rng))
 
     def _leaf_shadows(self, rng: np.random.Generator) -> Array:
-        ground = self._soils(rng) if rng.random() < 0.75 else self.leafless.alleys(rng)
+        ground = pick(rng, [self._soils, self._soils, self._clods, self.leafless.alleys])(rng)
         crowns = pick(rng, [self._close_ups, self._sprays, self._leafy, self._canopies])
         return backgrounds.under_leaf_shadows(rng, ground, crowns(rng).cover)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from leafstation.simulation.canvas import Canvas, Surface, fractal_noise
 from leafstation.simulation.plant_parts import bark_texture
-from leafstation.simulation.tree import Limb, grow, paint_limbs
+from leafstation.simulation.tree import Limb, grow, paint_foliage, paint_limbs
 from leafstation.support.arrays import Array, pick, size_of
 from leafstation_models.synthesis import palette
 from leafstation_models.synthesis.layers import SIDE_PX, Layer, blank_canvas
@@ -120,6 +120,19 @@ def canopy_layer(rng: np.random.Generator, close_up: Example) -> Layer:
     limbs = branches(rng, int(rng.integers(1, 4)), log_uniform(rng, 4, 18), forks=2)
     count = int(log_uniform(rng, 8, 30) * (200 / clump_px) ** 1.5) + 2
     return clothe(rng, limbs, foliage_clumps(rng, close_up, clump_px), clump_px, count, Surface.LEAF)
+
+
+def young_tree_layer(rng: np.random.Generator, leaves: Sequence[Array]) -> Layer:
+    """An open crown, drawn leaf by leaf."""
+    canvas = blank_canvas()
+    limbs = skeleton(rng, 3)
+    shoots = [limb for limb in limbs if limb.order >= 1]
+    length_px = log_uniform(rng, 11, 26)
+    count = int(rng.uniform(250, 650) * (18 / length_px) ** 1.5)
+    paint_foliage(canvas, rng, shoots, leaves, count, length_px, (-0.2, 0.5))
+    paint_limbs(canvas, bark_texture(canvas, rng, vary(rng, palette.BARK, 0.2)), limbs)
+    paint_foliage(canvas, rng, shoots, leaves, count, length_px, (0.2, 1))
+    return Layer.of(canvas, length_px)
 
 
 def bare_tree_layer(rng: np.random.Generator) -> Layer:

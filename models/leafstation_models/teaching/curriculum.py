@@ -41,8 +41,16 @@ def synthetic_shares(scenes: Scenes) -> Shares:
 
 
 def hard_shares(scenes: Scenes) -> Shares:
-    """Shadows that look like leaves, and leaves that look like dry grass or stones."""
-    return [(6, scenes.shaded_ground), (4, scenes.shrub), (5, scenes.glaring_crown)]
+    """Shadows that look like leaves, leaves that look like dry grass or stones, and foliage just behind a crown."""
+    return [
+        (5, scenes.shaded_ground),
+        (4, scenes.wiry_shrub),
+        (5, scenes.glaring_crown),
+        (3, scenes.blossom),
+        (4, scenes.tree_in_full_bloom),
+        (30, scenes.tree_before_bushes),
+        (8, scenes.row_before_row),
+    ]
 
 
 def _crops_of(examples: Sequence[Example], zoom_range: tuple[float, float]) -> ExampleSource:

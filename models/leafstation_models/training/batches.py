@@ -25,6 +25,8 @@ class Batch(NamedTuple):
     leaf: Tensor
     """From 0 to 1."""
     fruit: Tensor
+    green: Tensor
+    """1 where green is a pixel's strongest colour."""
 
 
 class _Crops(Dataset[Tensor]):
@@ -71,7 +73,9 @@ def batches(
     for crops in loader:
         bgr, leaf, fruit = crops.to(device, non_blocking=True).split([3, 1, 1], dim=1)
         photos = (bgr.flip(1).float() - mean) / spread
-        yield Batch(photos.contiguous(memory_format=torch.channels_last), leaf / 255, fruit / 255)
+        blue, green, red = bgr.split(1, dim=1)
+        is_green = (green > blue) & (green > red)
+        yield Batch(photos.contiguous(memory_format=torch.channels_last), leaf / 255, fruit / 255, is_green.float())
 
 
 def echoed(fresh: Iterator[Batch]) -> Iterator[Batch]:

@@ -21,10 +21,12 @@ CHECKPOINT_EVERY_S = 60
 READ_LOSS_EVERY_STEPS = 5
 """Reading it waits for the GPU."""
 WARM_UP_SHARE = 0.02
+UNAVERAGED_SHARE = 0.3
 COARSE_LOSS_WEIGHT = 0.3
 EXTRA_FRUIT_WEIGHT = 2
 EXTRA_EDGE_WEIGHT = 6
 """Edges and small sky gaps are few pixels, and they are what the switches are for."""
+SURELY_NO_LEAF = 0.1
 MAX_GRADIENT_NORM = 2.0
 
 Objective = Callable[[Any, Batch], Tensor]
@@ -45,6 +47,8 @@ class Schedule:
     validate_every_steps: int = 50
     patience: int | None = None
     """Stop after this many validations without a new best."""
+    averaged: bool = False
+    """Hold the learning rate, and end with the mean of the later steps' weights, which suits new photos better."""
     seed: int = 0
     echo: bool = False
     """Show each batch a second time, mirrored, for a GPU that learns faster than scenes can be drawn."""
@@ -64,10 +68,14 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def mask_loss(network: nn.Module, batch: Batch) -> Tensor:
-    """Cross-entropy of the network's logits, and of any coarser ones that follow them."""
+def mask_loss(network: nn.Module, batch: Batch, extra_green_weight: float = 0) -> Tensor:
+    """Cross-entropy of the network's logits, and of any coarser ones that follow them.
+
+    `extra_green_weight` is for what is green but surely no leaf, such as grass and the trees behind.
+    """
     sharp_edges = (batch.leaf - functional.avg_pool2d(batch.leaf, 5, 1, 2, count_include_pad=False)).abs()
     weights = 1 + EXTRA_FRUIT_WEIGHT * batch.fruit + EXTRA_EDGE_WEIGHT * sharp_edges
+    weights += extra_green_weight * batch.green * (batch.leaf < SURELY_NO_LEAF)
     losses = []
     for logits in network(batch.photos):
         stride = batch.leaf.shape[2] // logits.shape[2]
@@ -105,6 +113,7 @@ class Trainer:
         self._on_gpu = device.type == "cuda"
         self._scaler = torch.GradScaler(init_scale=1024, enabled=self._on_gpu)
         self._best: dict[str, Any] | None = None
+        """The weights to end with, if not the last: those that scored best, or the mean."""
         self._enter_training_mode()
 
     @property
@@ -115,7 +124,8 @@ class Trainer:
     def step(self, batch: Batch) -> Tensor:
         share_done = self.progress.share_done
         warm_up = min(1, 0.05 + share_done / WARM_UP_SHARE)
-        rate = self._schedule.learning_rate * warm_up * math.cos(share_done * math.pi / 2) ** 2
+        annealing = 1 if self._schedule.averaged else math.cos(share_done * math.pi / 2) ** 2
+        rate = self._schedule.learning_rate * warm_up * annealing
         for group in self._optimiser.param_groups:
             group["lr"] = rate * group["share"]
         with torch.autocast("cuda", torch.float16, enabled=self._on_gpu):
@@ -131,6 +141,9 @@ class Trainer:
     def count_step(self, loss: Tensor, seconds: float) -> None:
         progress = self.progress
         progress.step += 1
+        steps_averaged = progress.step - int(UNAVERAGED_SHARE * self._schedule.steps)
+        if self._schedule.averaged and steps_averaged > 0:
+            self._add_to_mean(steps_averaged)
         progress.seconds = seconds
         progress.share_done = max(progress.step / self._schedule.steps, seconds / 60 / self._schedule.minutes)
         if progress.step == 1:
@@ -164,11 +177,18 @@ class Trainer:
             torch.save(state, file)
 
     def restore(self, checkpoint: Path) -> None:
-        saved = torch.load(checkpoint, "cpu")
+        saved = torch.load(checkpoint, self._weights[0].device)
         self.network.load_state_dict(saved["network"])
         self._optimiser.load_state_dict(saved["optimiser"])
         self._best = saved["best"]
         self.progress = Progress(**saved["progress"])
+
+    def _add_to_mean(self, count: int) -> None:
+        state = self.network.state_dict()
+        self._best = self._best or copy.deepcopy(state)
+        for name, values in state.items():
+            if values.is_floating_point():
+                self._best[name].lerp_(values, 1 / count)
 
     def _enter_training_mode(self) -> None:
         """Frozen normalisation layers keep their statistics as well as their weights."""
