@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from leafstation.support.arrays import Array
 from leafstation.vision.segmenter import ModelInput
+from leafstation_models.int8_doubling import double_by_copying
 
 
 class _Probability(nn.Module):
@@ -68,12 +69,13 @@ def quantize(float_path: Path, float_layers: Sequence[str], photos: Sequence[Arr
     with tempfile.TemporaryDirectory() as folder:
         prepared = Path(folder) / "prepared.onnx"
         quantization.quant_pre_process(float_path, prepared, skip_symbolic_shape=True)
+        float_nodes = _float_nodes(onnx.load(prepared).graph, float_layers)
         quantization.quantize_static(
             prepared,
             path,
             _Calibration(map(model_input.tensor, photos)),
             per_channel=True,
-            nodes_to_exclude=_float_nodes(onnx.load(prepared).graph, float_layers),
+            nodes_to_exclude=float_nodes,
             activation_type=quantization.QuantType.QUInt8,
             # AVX2 sums pairs of byte products in 16 bits. Seven-bit weights cannot overflow that, so x86 matches ARM.
             reduce_range=True,
@@ -81,5 +83,6 @@ def quantize(float_path: Path, float_layers: Sequence[str], photos: Sequence[Arr
         )
     logging.disable(logging.NOTSET)
     model = onnx.load(path)
+    double_by_copying(model, float_nodes)
     onnx.helper.set_model_props(model, metadata)
     onnx.save(model, path)

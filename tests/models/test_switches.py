@@ -79,3 +79,19 @@ def test_rounded_weights_are_those_that_int8_keeps():
     np.testing.assert_allclose(levels, levels.round(), atol=1e-3)
     assert weight.grad.any()
     assert set(network.state_dict()) == names
+
+
+def test_doubling_by_copying_changes_no_answer(trees, tmp_path, monkeypatch):
+    from leafstation_models import export
+    from leafstation_models.trained import Trained, shipped_weights_path
+
+    model = Trained.load(shipped_weights_path())
+    photo = trees[0][0].pixels
+    export.export_float(model.network, model.input, model.threshold, tmp_path / "float.onnx")
+    export.quantize(tmp_path / "float.onnx", model.network.float_layers, [photo], tmp_path / "copying.onnx")
+    monkeypatch.setattr(export, "double_by_copying", lambda *_: None)
+    export.quantize(tmp_path / "float.onnx", model.network.float_layers, [photo], tmp_path / "resizing.onnx")
+    copying, resizing = tmp_path / "copying.onnx", tmp_path / "resizing.onnx"
+    assert [node.op_type for node in onnx.load(copying).graph.node].count("Resize") == 2
+    upright = photo.swapaxes(0, 1).copy()
+    np.testing.assert_array_equal(*(OnnxSegmenter(path).leaf_probability(upright) for path in (copying, resizing)))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from leafstation.records.message import utc_text
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.settings.site import Site
-from leafstation.support.arrays import Array
+from leafstation.support.arrays import Array, median
 from leafstation.support.clock import with_zone
 from leafstation.vision.segmenter import Segmenter
 from leafstation.vision.sky import cloud_cover
@@ -143,7 +142,7 @@ def _cloud_cover(findings: LeafFindings, weather: Weather | None) -> float | Non
     leaves_c = [leaves.canopy.temp_c for leaves in findings.regions.values() if leaves.canopy]
     if not findings.view or not findings.temperatures or not (weather or leaves_c):
         return None
-    air_c = weather.air_temp_c if weather else median(leaves_c)
+    air_c = weather.air_temp_c if weather else median(np.array(leaves_c))
     sky_c = clear_sky_c(air_c, weather.vapour_kpa if weather else TYPICAL_VAPOUR_KPA)
     return cloud_cover(findings.view.colour, findings.temperatures.celsius, air_c, sky_c)
 
@@ -206,7 +205,7 @@ def _leaf_fields(leaves: RegionLeaves, findings: LeafFindings) -> dict[str, Any]
         fields |= {
             "leaf_pixels": len(used_c),
             "canopy_temp_sd_k": rounded(leaves.canopy.sd_k),
-            "median_temp_c": rounded(float(np.median(used_c)), 2),
+            "median_temp_c": rounded(median(used_c), 2),
             "min_temp_c": rounded(used_c.min(), 2),
             "max_temp_c": rounded(used_c.max(), 2),
         }

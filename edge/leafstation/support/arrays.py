@@ -1,5 +1,6 @@
 """Small array helpers shared by every stage."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -18,3 +19,16 @@ def pick(rng: "np.random.Generator", items: Sequence[Item]) -> Item:
 
 def size_of(image: Array) -> Size:
     return image.shape[1], image.shape[0]
+
+
+def quantile(values: Array, share: float) -> float:
+    """As numpy's, for values without NaN. Sorting them is several times quicker than numpy's own way."""
+    # Floats are what numpy sorts fastest.
+    ranked = np.sort(values.astype(np.promote_types(values.dtype, np.float32), copy=False), axis=None)
+    place = share * (len(ranked) - 1)
+    below, above = float(ranked[math.floor(place)]), float(ranked[math.ceil(place)])
+    return below + (above - below) * (place % 1)
+
+
+def median(values: Array) -> float:
+    return quantile(values, 0.5)

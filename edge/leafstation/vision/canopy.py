@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafstation.support.arrays import Array, size_of
+from leafstation.support.arrays import Array, median, quantile, size_of
 from leafstation.support.geometry import lepton_px
 
 PURE_LEAF_SHARE = 0.85
@@ -50,8 +50,8 @@ def _even_sample(values: Array) -> Array:
 def centre_and_spread(values: Array) -> tuple[float, float]:
     """The median, and the standard deviation that the median deviation implies."""
     values = _even_sample(values)
-    centre = float(np.median(values))
-    return centre, 1.4826 * float(np.median(np.abs(values - centre)))
+    centre = median(values)
+    return centre, 1.4826 * median(np.abs(values - centre))
 
 
 def measure_canopy(celsius: Array, pure: Array, brightness: Array) -> Canopy | None:
@@ -95,7 +95,7 @@ def mask_sd_k(leaf_share: Array, area: Array, used: Array) -> float:
 def _is_sunlit(levels: Array) -> Array:
     """The brighter of the two groups that Otsu's threshold finds, and never under a fifth of the leaves."""
     threshold, _ = cv2.threshold(levels[None], 0, 1, cv2.THRESH_OTSU)
-    return np.asarray(levels >= min(threshold + 1, float(np.quantile(_even_sample(levels), 0.8))))
+    return np.asarray(levels >= min(threshold + 1, quantile(_even_sample(levels), 0.8)))
 
 
 def plain_mean(celsius: Array, mask: Array) -> Canopy | None:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from leafstation.support.arrays import Array
+from leafstation.support.arrays import Array, quantile
 from leafstation.support.geometry import resize
 
 WORKING_SIZE = (320, 240)
@@ -33,8 +33,8 @@ def is_blank(grey: Array) -> bool:
 
 def is_fogged(grey: Array) -> bool:
     """Nothing is sharp anywhere, or a veil has lifted all the shadows."""
-    darkest, brightest = np.percentile(grey[::2, ::2], (0.5, 99.5))
-    return bool(np.percentile(detail_by_tile(grey), 90) < MIN_DETAIL or 1 - darkest / (brightest + 1) < MIN_CONTRAST)
+    darkest, brightest = (quantile(grey[::2, ::2], share) for share in (0.005, 0.995))
+    return quantile(detail_by_tile(grey), 0.9) < MIN_DETAIL or 1 - darkest / (brightest + 1) < MIN_CONTRAST
 
 
 def is_thermal_blank(celsius: Array) -> bool:

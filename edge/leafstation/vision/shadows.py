@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from leafstation.support.arrays import Array
+from leafstation.support.arrays import Array, median
 
 SAMPLE_STEP_PX = 6
 SKY_BLUE_LEVEL = 180
@@ -19,7 +19,7 @@ def with_lifted_shadows(pixels: Array) -> Array:
     """Apply the gamma that brings the median green of all but the sky to WANTED_LEVEL. It never darkens."""
     sample = pixels[::SAMPLE_STEP_PX, ::SAMPLE_STEP_PX]
     greens = sample[..., 1][sample[..., 0] < SKY_BLUE_LEVEL]
-    level = max(1, float(np.median(greens))) if greens.size else WANTED_LEVEL
+    level = max(1, median(greens)) if greens.size else WANTED_LEVEL
     if level >= WANTED_LEVEL:
         return pixels
     gamma = max(LEAST_GAMMA, np.log(WANTED_LEVEL / 255) / np.log(level / 255))
