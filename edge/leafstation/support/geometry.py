@@ -87,7 +87,7 @@ def warp_by_area(image: Array, visible_size: Size, homography: Array, thermal_si
     factor = int(np.clip(np.ceil(image_px_per_thermal_px), 1, MAX_SUPERSAMPLING))
     fine_size = (thermal_size[0] * factor, thermal_size[1] * factor)
     fine = cv2.warpPerspective(image, rescaling(thermal_size, fine_size) @ from_image, fine_size)
-    return cv2.resize(fine, thermal_size, interpolation=cv2.INTER_AREA)
+    return fine if factor == 1 else cv2.resize(fine, thermal_size, interpolation=cv2.INTER_AREA)
 
 
 def polygon_mask(points: Array, size: Size) -> Array:

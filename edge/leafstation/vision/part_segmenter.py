@@ -9,16 +9,18 @@ from leafstation.vision.segmenter import SIDE_MULTIPLE_PX, OnnxSegmenter
 
 MIN_SIDE_SHARE = 0.5
 """The network tells a tree from the grass by what lies around it, so it is never shown less than this."""
+POOLED_CELL_PX = 4
+"""A part that starts on this grid has the same max-pool switches as the whole photo."""
 
 
 def _covering(shares: Array, side_px: int) -> slice:
-    """The run of whole blocks along one side that holds these shares of it."""
-    start = min(shares.min(), 1 - MIN_SIDE_SHARE)
-    end = max(shares.max(), max(start, 0) + MIN_SIDE_SHARE)
-    blocks = side_px // SIDE_MULTIPLE_PX
-    first_block = max(math.floor(start * blocks), 0)
-    end_block = min(math.ceil(end * blocks), blocks)
-    return slice(first_block * SIDE_MULTIPLE_PX, end_block * SIDE_MULTIPLE_PX)
+    """The shortest run along one side that holds these shares of it, and whose length the network takes."""
+    start = max(min(shares.min(), 1 - MIN_SIDE_SHARE), 0)
+    end = min(max(shares.max(), start + MIN_SIDE_SHARE), 1)
+    start_px = math.floor(start * side_px / POOLED_CELL_PX) * POOLED_CELL_PX
+    length_px = math.ceil((end * side_px - start_px) / SIDE_MULTIPLE_PX) * SIDE_MULTIPLE_PX
+    start_px = min(start_px, side_px - length_px)
+    return slice(start_px, start_px + length_px)
 
 
 class PartSegmenter:
