@@ -1,4 +1,4 @@
-"""Each command's wall time on small and large inputs, and the idle service's footprint.
+"""Each command's wall time on small and large inputs, and the idle service's processor time.
 
 python benchmarks/commands.py [PHOTOS]
 """
@@ -17,7 +17,7 @@ from pathlib import Path
 import cv2
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from processes import footprint, processor_s
+from processes import processor_s
 
 from helpers import JULY_NOON, Mosquitto, running, save_pair, simulated, station_config, write_config
 from leafstation.records.frames import Photo
@@ -92,7 +92,7 @@ def idle(label: str, pid: int) -> None:
     time.sleep(1)
     before_s = processor_s(pid)
     time.sleep(IDLE_S)
-    print(f"{label}: {100 * (processor_s(pid) - before_s) / IDLE_S:.2f} % of a core, {footprint(pid)}")
+    print(f"{label}: {100 * (processor_s(pid) - before_s) / IDLE_S:.2f} % of a core")
 
 
 def add_days(folder: Path, days_back: range) -> None:
