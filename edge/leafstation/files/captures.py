@@ -23,7 +23,7 @@ def read_capture(pair: Pair, chosen: Thermal | None = None) -> Capture:
     """`chosen` holds the user's own settings, which stand in for any of a FLIR file's that cannot be used."""
     if is_archived(pair.path):
         return read_archived(pair.path, read_facts(pair.path))
-    header = pair.header or read_header(pair.path)
+    header = pair.known_header()
     source = str(pair.path)
     if pair.thermal and pair.thermal_was_named:
         thermal = read_thermal(pair.thermal, header.orientation, chosen)

@@ -32,6 +32,10 @@ class Pair:
     header: Header | None = field(default=None, compare=False, repr=False)
     """What pairing has already read of `path`."""
 
+    def known_header(self) -> Header:
+        """The header of `path`, which is read only if pairing has not done so."""
+        return self.header or read_header(self.path)
+
 
 def _may_be_input(path: Path) -> bool:
     if path.name.startswith(".") or path.name.endswith(OUTPUT_ENDINGS):
@@ -168,7 +172,7 @@ def find_photos(paths: Iterable[Path]) -> list[Path]:
         if not path.is_dir():
             photos.append(path)
             continue
-        found = [pair.photo or pair.path for pair in _pairs_under(path) if read_header(pair.path).kind != "thermal"]
+        found = [pair.photo or pair.path for pair in _pairs_under(path) if pair.known_header().kind != "thermal"]
         photos += found or [path]
     return list(dict.fromkeys(photos))
 
