@@ -71,6 +71,7 @@ class SimulatedWeather:
 
     def __init__(self, config: StationConfig) -> None:
         self._config = config
+        # Drawing errors loads numpy's generators, which take memory that a station with perfect sensors can spare.
         self._errors = InstrumentErrors.of(config) if config.simulator.imperfect_sensors else InstrumentErrors(0)
 
     def at(self, time: datetime | None) -> Weather:

@@ -8,7 +8,7 @@ from leafstation.simulation.plant_parts import bark_texture
 from leafstation.simulation.tree import grow, paint_limbs
 from leafstation.support.arrays import Array, pick, size_of
 from leafstation_models.synthesis import palette
-from leafstation_models.synthesis.layers import SIDE_PX, Layer, blank_canvas
+from leafstation_models.synthesis.layers import SIDE_PX, Layer, blank_canvas, direction
 from leafstation_models.synthesis.palette import vary
 from leafstation_models.synthesis.trees import clothe, foliage_clumps, skeleton
 from leafstation_models.synthesis.wood import branches
@@ -115,7 +115,7 @@ def full_bloom_layer(rng: np.random.Generator) -> Layer:
     picture: Array = np.full((SIDE_PX, SIDE_PX, 4), (*petal, 0), np.float32)
     for light in np.linspace(0.45, 1.1, int(radii_px.prod() * log_uniform(rng, 0.03, 0.16))):
         bearing_rad = rng.uniform(0, 2 * np.pi)
-        tip = centre + radii_px * rng.random() ** 0.55 * np.array([np.sin(bearing_rad), np.cos(bearing_rad)])
+        tip = centre + radii_px * rng.random() ** 0.55 * direction(bearing_rad)
         heading = (tip - fork) / (np.linalg.norm(tip - fork) + 1) + rng.normal(0, 0.35, 2)
         base = tip - heading * rng.uniform(10, 35)
         cv2.line(picture, base.astype(int), tip.astype(int), (*(0.5 * light * shoot).tolist(), 1))

@@ -11,7 +11,7 @@ from leafstation.simulation.plant_parts import bark_texture, leaf_sprite, paint_
 from leafstation.simulation.tree import paint_foliage, paint_limbs
 from leafstation.support.arrays import Array, pick
 from leafstation_models.synthesis import palette
-from leafstation_models.synthesis.layers import SIDE_PX, Layer, blank_canvas, mottling, noise
+from leafstation_models.synthesis.layers import SIDE_PX, Layer, blank_canvas, direction, mottling, noise
 from leafstation_models.synthesis.palette import vary
 from leafstation_models.synthesis.wood import branches
 from leafstation_models.training.augment import log_uniform
@@ -104,7 +104,7 @@ def _paint_rosette(
     for sunlight in np.linspace(0.1, 0.9, int(crowding * (radius_px / length_px) ** 2)):
         bearing_rad = rng.uniform(0, 2 * np.pi)
         lit = float(np.clip(sunlight + rng.normal(0, 0.2), 0, 1))
-        centre = root - radius_px * rng.random() ** 0.6 * np.array([np.sin(bearing_rad), np.cos(bearing_rad)])
+        centre = root - radius_px * rng.random() ** 0.6 * direction(bearing_rad)
         paint_leaf(canvas, rng, pick(rng, sprites), centre, length_px, lit, np.degrees(bearing_rad) + rng.normal(0, 25))
 
 
@@ -141,9 +141,9 @@ def wiry_shrub_layer(rng: np.random.Generator) -> Layer:
         bearing_rad = rng.uniform(0, 2 * np.pi)
         reach = rng.random() ** 0.6
         lobed_radius_px = radius_px * np.interp(bearing_rad, np.arange(12) * np.pi / 6, lobes, period=2 * np.pi)
-        start = root + lobed_radius_px * reach * np.array([np.sin(bearing_rad), np.cos(bearing_rad)])
+        start = root + lobed_radius_px * reach * direction(bearing_rad)
         heading_rad = bearing_rad + rng.normal(0, 1.2 - 0.7 * reach)
-        shoot = length_px * rng.uniform(0.3, 0.9 + reach) * np.array([np.sin(heading_rad), np.cos(heading_rad)])
+        shoot = length_px * rng.uniform(0.3, 0.9 + reach) * direction(heading_rad)
         ends = start.astype(int), (start + shoot).astype(int)
         tint = colour * height * np.exp(sun @ (start - root) + rng.normal(0, 0.22) + rng.normal(0, (0.09, 0.01, 0.03)))
         cv2.line(photo, *ends, (0.55 * tint).tolist(), thickness_px + 1)

@@ -66,6 +66,11 @@ def blank_canvas() -> Canvas:
     return canvas
 
 
+def direction(bearing_rad: float) -> Array:
+    """A step of one pixel as x, y. A bearing of 0 points down the picture."""
+    return np.array([np.sin(bearing_rad), np.cos(bearing_rad)])
+
+
 def noise(rng: np.random.Generator, coarsest_px: float, gain: float = 0.6) -> Array:
     """Fractal noise the size of a layer."""
     return fractal_noise(rng, SIDE_PX, SIDE_PX, coarsest_px, gain)
