@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
@@ -19,7 +18,7 @@ import cv2
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from processes import processor_s
 
-from helpers import JULY_NOON, Mosquitto, running, save_pair, simulated, station_config, write_config
+from helpers import JULY_NOON, Mosquitto, direct, running, save_pair, simulated, station_config, write_config
 from leafstation.records.frames import Photo
 from leafstation.records.message import utc_text
 from leafstation.service.control import ask_status
@@ -29,7 +28,6 @@ from leafstation.verdicts.chain import Outcome
 SEASON_DAYS = 200
 READINGS_A_DAY = 168
 IDLE_S = 20
-direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def timed(label: str, *arguments: object, program: str = "leafstation") -> None:

@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -20,7 +19,7 @@ from urllib.parse import urlsplit
 from processes import grid_of_trees
 from trial_station import TrialStation
 
-from helpers import stored
+from helpers import direct, stored
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import utc_text
 from leafstation.simulation.rig import rig_calibration
@@ -41,7 +40,6 @@ BAD_CALIBRATIONS = {
 }
 BAD_LOGGER_ROWS = {"cut": b"2026-07-15T12:0", "NULs": bytes(512), "stray byte": b"\xff", "stray quote": b'"'}
 TOPICS = {quantity: {"topic": f"weather/{quantity}"} for quantity in ("air_temp", "humidity", "irradiance")}
-direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 Case = Callable[[TrialStation], str | None]
 """Raises AssertionError, or may return a figure to print."""

@@ -5,14 +5,13 @@ python benchmarks/long_series.py FOLDER DAYS
 The files and the archive are made in FOLDER, which takes longer than the timing, and are used again if they are there.
 """
 
-import os
-import subprocess
 import sys
-import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from timed_command import run_timed
+
 from helpers import JULY_NOON
 from replayed_station import replay_pairs, write_pairs
 
@@ -33,17 +32,9 @@ def stresses(days: int) -> dict[datetime, float]:
 
 
 def timed(command: str, *arguments: object) -> None:
-    started_s = time.perf_counter()
-    line = [sys.executable, "-m", "leafstation", command, "--daily", "--json", *map(str, arguments)]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        summaries = len(process.stdout.readlines())
-        _, status, used = os.wait4(process.pid, 0)
-    assert status == 0
-    wall_s = time.perf_counter() - started_s
-    cores = (used.ru_utime + used.ru_stime) / wall_s
-    print(
-        f"{command}: {summaries} summaries in {wall_s:.1f} s, on {cores:.1f} cores, in {used.ru_maxrss / 1024:.0f} MiB"
-    )
+    summaries, wall_s, processor_s, peak_mib = run_timed(command, "--daily", "--json", *arguments)
+    cores = processor_s / wall_s
+    print(f"{command}: {summaries} summaries in {wall_s:.1f} s, on {cores:.1f} cores, in {peak_mib:.0f} MiB")
 
 
 if __name__ == "__main__":

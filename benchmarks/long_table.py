@@ -4,13 +4,11 @@ python benchmarks/long_table.py
 """
 
 import math
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from datetime import datetime, timedelta
 from pathlib import Path
+
+from timed_command import run_timed
 
 PLOTS = 10
 OPTIONS = ["--crop", "almond", "--latitude", "38", "--longitude", "-1", "--timezone", "UTC"]
@@ -29,15 +27,8 @@ def write_table(path: Path, rows: int) -> None:
 
 
 def timed(path: Path) -> None:
-    started_s = time.perf_counter()
-    command = [sys.executable, "-m", "leafstation", "index", path, *OPTIONS]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        rows = sum(1 for _ in process.stdout) - 1
-        _, status, used = os.wait4(process.pid, 0)
-    assert status == 0
-    wall_s = time.perf_counter() - started_s
-    processor_s = used.ru_utime + used.ru_stime
-    print(f"{rows} rows: {wall_s:.1f} s, {processor_s:.1f} s of processor, {used.ru_maxrss / 1024:.0f} MiB a process")
+    lines, wall_s, processor_s, peak_mib = run_timed("index", path, *OPTIONS)
+    print(f"{lines - 1} rows: {wall_s:.1f} s, {processor_s:.1f} s of processor, {peak_mib:.0f} MiB a process")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ The Lepton and the webcam are faked at the wire, under their real drivers, which
 import sys
 import tempfile
 import time
-import urllib.request
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice
@@ -22,7 +21,7 @@ from processes import grid_of_trees, memory_mib
 
 from fakes import devices
 from fakes.shims import compile_shim
-from helpers import Mosquitto, running, simulated, station_config, write_config
+from helpers import Mosquitto, direct, running, simulated, station_config, where_it_is_noon, write_config
 from leafstation.cameras.usb_visible import DEFAULT_SIZE
 from leafstation.service.control import ask_status
 from leafstation.settings.calibration import Calibration
@@ -32,7 +31,6 @@ from leafstation.support.geometry import rescaling
 CAPTURES = 15
 INTERVAL_S = 2
 SETTLING_S = 0.4
-direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def plug_in_cameras(folder: Path, stack: ExitStack) -> tuple[dict, dict]:
@@ -46,9 +44,8 @@ def plug_in_cameras(folder: Path, stack: ExitStack) -> tuple[dict, dict]:
     homography = HOMOGRAPHY @ rescaling(DEFAULT_SIZE, VISIBLE_SIZE)
     calibration = Calibration.of(homography, DEFAULT_SIZE, THERMAL_SIZE, error_px=0)
     (folder / "data/calibration.json").write_text(calibration.model_dump_json())
-    now = time.gmtime()
     tables = {
-        "station": {"latitude": 0, "longitude": 15 * (12 - now.tm_hour - now.tm_min / 60), "trust_clock": True},
+        "station": where_it_is_noon(),
         "camera": {
             "visible": "v4l2",
             "thermal": "lepton",

@@ -10,6 +10,7 @@ import struct
 import subprocess
 import sys
 import time
+import urllib.request
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timezone
@@ -33,6 +34,14 @@ from leafstation.support.errors import InputError
 JULY_NOON = datetime(2026, 7, 15, 12, 10, tzinfo=timezone.utc)
 MASK_SETS = ("ecsd-vineyard", "s3cav-vineyard", "pleaf-poplar")
 PLANCK = {"r1": 21106.77, "b": 1501, "f": 1, "o": -7340, "r2": 0.012545258}
+direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+"""Opens a local page without any proxy that the environment names."""
+
+
+def where_it_is_noon():
+    """The [station] keys for real cameras, which capture only by day."""
+    now = time.gmtime()
+    return {"latitude": 0, "longitude": 15 * (12 - now.tm_hour - now.tm_min / 60), "trust_clock": True}
 
 
 def config_tables(**changes):

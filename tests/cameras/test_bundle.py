@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import time
 import zipfile
 
 import numpy as np
@@ -12,7 +11,7 @@ from PIL import Image
 
 from fakes import devices
 from fakes.devices import WARM, lepton_frame
-from helpers import running, station_config, stored, wait_for, write_config
+from helpers import running, station_config, stored, wait_for, where_it_is_noon, write_config
 from leafstation.cameras.base import CameraError
 from leafstation.service.bundle import write_bundle
 from leafstation.settings.config import StationConfig
@@ -34,9 +33,7 @@ def replayed(bench, folder):
 
 def test_a_running_station_lends_its_cameras_and_the_burst_replays_through_the_driver(bench, tmp_path):
     lepton = bench.lepton(lambda number: lepton_frame(WARM, number, emissivity=0.95))
-    now = time.gmtime()
-    at_noon = {"latitude": 0, "longitude": 15 * (12 - now.tm_hour - now.tm_min / 60), "trust_clock": True}
-    config = write_config(tmp_path, station=at_noon, **bench.tables())
+    config = write_config(tmp_path, station=where_it_is_noon(), **bench.tables())
     with running("leafstation", "run", "--config", config):
         wait_for(lambda: stored(tmp_path))
         parts = bundled(load_toml(StationConfig, config), tmp_path)

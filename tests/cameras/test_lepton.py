@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from fakes.devices import SHUTTER_RUNNING, WARM, lepton_frame, with_segments
-from helpers import running, stored, wait_for, write_config
+from helpers import running, stored, wait_for, where_it_is_noon, write_config
 from leafstation.cameras.base import CameraError
 from leafstation.cameras.lepton_telemetry import decode
 from leafstation.simulation.rig import rig_calibration
@@ -118,11 +118,7 @@ def test_a_lepton_that_stops_is_power_cycled_and_read_again(bench, tmp_path):
 
 def test_a_real_station_resumes_when_its_cameras_come_back_under_new_numbers(bench, noon, tmp_path):
     lepton = bench.lepton(lambda number: lepton_frame(noon.capture.thermal.celsius, number))
-    now = time.gmtime()
-    noon_longitude = 15 * (12 - now.tm_hour - now.tm_min / 60)
-    config = write_config(
-        tmp_path, station={"latitude": 0, "longitude": noon_longitude, "trust_clock": True}, **bench.tables()
-    )
+    config = write_config(tmp_path, station=where_it_is_noon(), **bench.tables())
     with running("leafstation", "run", "--config", config):
         wait_for(lambda: stored(tmp_path))
         assert stored(tmp_path)[0]["reasons"][0] == "not_calibrated"

@@ -8,11 +8,10 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from helpers import Mosquitto, wait_for
+from helpers import Mosquitto, direct, wait_for
 from leafstation.records.message import parse_utc, utc_text
 from leafstation.support.documents import read_toml
 from mqtt_helpers import a_health, a_reading, a_summary, ago
@@ -53,7 +52,7 @@ def influx(tmp_path):
 
     def post(path, body="", **query):
         address = f"http://127.0.0.1:{http_port}/{path}?{urlencode({'db': 'leafstation', **query})}"
-        return json.loads(build_opener(ProxyHandler({})).open(address, body.encode()).read() or "{}")
+        return json.loads(direct.open(address, body.encode()).read() or "{}")
 
     def create_database():
         with suppress(OSError):

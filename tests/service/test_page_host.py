@@ -1,18 +1,16 @@
 import subprocess
 import sys
-import urllib.request
 from contextlib import closing
 from urllib.parse import urlsplit
 
 import flask
 import pytest
 
+from helpers import direct
 from leafstation.service import page_host
 from leafstation.settings.config import PageSettings
 from leafstation.support import listener
 from leafstation.support.web import PageServer
-
-direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def hello(held_port):

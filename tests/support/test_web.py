@@ -9,10 +9,8 @@ import flask
 import ifaddr
 import pytest
 
-from helpers import wait_for
+from helpers import direct, wait_for
 from leafstation.support import listener, web
-
-direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @pytest.fixture
