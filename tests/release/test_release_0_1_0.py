@@ -7,13 +7,12 @@ import csv
 import io
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import jsonschema
 import numpy as np
 import pytest
+from old_releases import as_written, exported, starts_with
 from pytest import approx
 
 from helpers import stored, wait_for
@@ -55,26 +54,12 @@ def config(tmp_path):
     return tmp_path / "station.toml"
 
 
-def as_written(config, table, order):
-    with closing(sqlite3.connect(config.parent / "data/readings.sqlite3")) as db:
-        return [json.loads(payload) for (payload,) in db.execute(f"SELECT payload FROM {table} ORDER BY {order}")]
-
-
-def exported(leafstation, config, *options):
-    lines = leafstation.ok("export", "--config", config, "--format", "jsonl", *options).splitlines()
-    return [json.loads(line) for line in lines]
-
-
-def holds(new, old):
-    return len(new) >= len(old) and all(was.items() <= now.items() for was, now in zip(old, new, strict=False))
-
-
 def test_its_store_opens_whole_before_and_after_the_station_has_run(leafstation, config):
     readings, days = as_written(config, "readings", "number"), as_written(config, "days", "date, region")
     assert (len(readings), len(days)) == (30, 10)
     for _ in range(2):
-        assert holds(exported(leafstation, config), readings)
-        assert holds(exported(leafstation, config, "--daily"), days)
+        assert starts_with(exported(leafstation, config), readings)
+        assert starts_with(exported(leafstation, config, "--daily"), days)
         row = next(csv.DictReader(io.StringIO(leafstation.ok("export", "--config", config))))
         assert list(row)[: len(readings[0])] == list(readings[0])
         leafstation.ok("report", "--config", config, "--out", config.parent / "report.html")
