@@ -1,8 +1,8 @@
 """What a default station's July day costs on a metered SIM: one tree, every 300 s, over TLS, in both directions.
 
-python benchmarks/bytes_sent.py LIBFAKETIME [EDGE_FOLDER]
+python benchmarks/bytes_sent.py LIBFAKETIME
 
-LIBFAKETIME is the path of libfaketimeMT.so.1 (Debian's libfaketime). EDGE_FOLDER is another release's edge/.
+LIBFAKETIME is the path of libfaketimeMT.so.1 (Debian's libfaketime).
 The real station runs against Mosquitto on a stepped clock. The kernel counts its bytes and segments, so the
 handshake, keep-alives and acknowledgements are included. Nothing is lost on loopback, so retransmissions are not.
 """
@@ -13,18 +13,19 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-PROJECT = Path(__file__).parents[1]
-sys.path.insert(0, str(PROJECT / "tests"))
-from stepped_clock import run_day  # noqa: E402
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from stepped_clock import run_day
 
-from helpers import Mosquitto, stored, wait_for, write_config  # noqa: E402
-from mqtt_helpers import self_signed  # noqa: E402
+from helpers.broker import Mosquitto
+from helpers.mqtt import self_signed
+from helpers.processes import wait_for
+from helpers.stations import stored, write_config
 
 HEADER_BYTES = 52
 """IPv4, and TCP with timestamps."""
 
 
-def main(libfaketime: str, edge: Path) -> None:
+def main(libfaketime: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         key, certificate = self_signed(folder)
@@ -39,7 +40,7 @@ def main(libfaketime: str, edge: Path) -> None:
         )
         try:
             with broker.subscribed("#") as messages:
-                counters = run_day("stepped_station.py", config, libfaketime, edge)
+                counters = run_day("stepped_station.py", config, libfaketime)
                 wait_for(lambda: messages[-1].payload == b"offline")
         finally:
             broker.stop()
@@ -63,4 +64,4 @@ def main(libfaketime: str, edge: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]) if len(sys.argv) > 2 else PROJECT / "edge")
+    main(sys.argv[1])

@@ -18,10 +18,13 @@ import cv2
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from processes import processor_s
 
-from helpers import JULY_NOON, Mosquitto, direct, running, save_pair, simulated, station_config, write_config
+from helpers.broker import Mosquitto
+from helpers.files import save_pair
+from helpers.processes import direct, running
+from helpers.stations import JULY_NOON, simulated, station_config, write_config
+from leafstation.equipment.control_client import ask_status
 from leafstation.records.frames import Photo
 from leafstation.records.message import utc_text
-from leafstation.service.control import ask_status
 from leafstation.storage.store import Store
 from leafstation.verdicts.chain import Outcome
 

@@ -19,7 +19,8 @@ from urllib.parse import urlsplit
 from processes import grid_of_trees
 from trial_station import TrialStation
 
-from helpers import direct, stored
+from helpers.processes import direct
+from helpers.stations import stored
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import utc_text
 from leafstation.simulation.rig import rig_calibration
@@ -194,7 +195,7 @@ def software_error(station: TrialStation) -> None:
 
 def clock_never_set(station: TrialStation) -> None:
     station.configure(station={"clock_wait_s": 0})
-    station.start("from leafstation.service.clock_trust import Clock; Clock.trusted = lambda _: False")
+    station.start("from leafstation.equipment.clock import Clock; Clock.trusted = lambda _: False")
     station.names("clock")
     station.measures()
     assert "clock_unverified" in json.loads(station.broker.retained("leafstation/north-1/canopy/daily"))["reasons"]

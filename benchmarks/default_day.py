@@ -1,8 +1,8 @@
 """Processor time, bytes written and memory over a default station's July day: one capture every 300 s.
 
-python benchmarks/default_day.py LIBFAKETIME [--trees N] [--edge FOLDER]
+python benchmarks/default_day.py LIBFAKETIME [--trees N]
 
-LIBFAKETIME is the path of libfaketimeMT.so.1 (Debian's libfaketime), and FOLDER is another release's edge/.
+LIBFAKETIME is the path of libfaketimeMT.so.1 (Debian's libfaketime).
 The real station runs against Mosquitto, on a clock that is stepped from one turn to the next. The waits between turns
 are thus left out; commands.py measures those. Bytes are the kernel's count of the file pages that were written, without
 the file system's own journal.
@@ -13,23 +13,23 @@ import sys
 import tempfile
 from pathlib import Path
 
-PROJECT = Path(__file__).parents[1]
-sys.path.insert(0, str(PROJECT / "tests"))
-from processes import grid_of_trees  # noqa: E402
-from stepped_clock import run_day  # noqa: E402
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from processes import grid_of_trees
+from stepped_clock import run_day
 
-from helpers import Mosquitto, stored, write_config  # noqa: E402
-from leafstation.files.archived import read_facts  # noqa: E402
+from helpers.broker import Mosquitto
+from helpers.stations import stored, write_config
+from leafstation.files.archived import read_facts
 
 
-def main(libfaketime: str, trees: int, edge: Path) -> None:
+def main(libfaketime: str, trees: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         broker = Mosquitto(folder).start()
         tables = {"station": {"interval_s": 300}, "simulator": {"solar_hour": "clock"}, "mqtt": {"url": broker.url}}
         try:
             config = write_config(folder, regions=grid_of_trees(trees), **tables)
-            used = run_day("stepped_day.py", config, libfaketime, edge)
+            used = run_day("stepped_day.py", config, libfaketime)
         finally:
             broker.stop()
         readings = stored(folder)
@@ -50,5 +50,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("libfaketime")
     parser.add_argument("--trees", type=int, default=1)
-    parser.add_argument("--edge", type=Path, default=PROJECT / "edge")
     main(**vars(parser.parse_args()))

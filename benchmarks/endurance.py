@@ -19,7 +19,9 @@ from statistics import median
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from processes import figure, footprint, grid_of_trees, memory_mib
 
-from helpers import Mosquitto, running, wait_for, write_config
+from helpers.broker import Mosquitto
+from helpers.processes import running, wait_for
+from helpers.stations import write_config
 from leafstation.storage.store import Store
 from leafstation.verdicts.chain import Outcome
 

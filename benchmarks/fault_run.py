@@ -25,7 +25,9 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import damage
 from processes import workers_of
 
-from helpers import Mosquitto, running, stored, wait_for, write_config
+from helpers.broker import Mosquitto
+from helpers.processes import running, wait_for
+from helpers.stations import stored, write_config
 from leafstation.simulation.rig import rig_calibration
 
 FAULTS = ("none", "broker restart", "frozen broker", "denied", "camera hang", "full disk", "empty file", "bad page")

@@ -16,13 +16,14 @@ from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from helpers import Mosquitto, wait_for
+from helpers.broker import Mosquitto
+from helpers.mqtt import a_reading
+from helpers.processes import wait_for
 from leafstation.publishing.publisher import Publisher
 from leafstation.settings.mqtt import Mqtt
 from leafstation.storage.shared_store import SharedStore
 from leafstation.storage.store import Store
 from leafstation.verdicts.chain import Outcome
-from mqtt_helpers import a_reading
 
 BACKLOG = 144
 STATIONS_A_PROCESS = 100

@@ -10,8 +10,9 @@ from pathlib import Path
 from urllib.request import urlopen
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from helpers import Mosquitto, page_url, running
-from mqtt_helpers import a_health, a_reading, a_summary, publish_all
+from helpers.broker import Mosquitto
+from helpers.mqtt import a_health, a_reading, a_summary, publish_all
+from helpers.processes import page_url, running
 
 STATES = ("unstressed", "mild", "unstressed", "stressed", "unknown")
 

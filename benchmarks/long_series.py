@@ -12,8 +12,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from timed_command import run_timed
 
-from helpers import JULY_NOON
-from replayed_station import replay_pairs, write_pairs
+from helpers.replayed_station import replay_pairs, write_pairs
+from helpers.stations import JULY_NOON
 
 SEASON_DAYS = 53
 IRRIGATION_EVERY_DAYS = 10

@@ -21,9 +21,11 @@ from processes import grid_of_trees, memory_mib
 
 from fakes import devices
 from fakes.shims import compile_shim
-from helpers import Mosquitto, direct, running, simulated, station_config, where_it_is_noon, write_config
+from helpers.broker import Mosquitto
+from helpers.processes import direct, running
+from helpers.stations import simulated, station_config, where_it_is_noon, write_config
 from leafstation.cameras.usb_visible import DEFAULT_SIZE
-from leafstation.service.control import ask_status
+from leafstation.equipment.control_client import ask_status
 from leafstation.settings.calibration import Calibration
 from leafstation.simulation.rig import HOMOGRAPHY, THERMAL_SIZE, VISIBLE_SIZE
 from leafstation.support.geometry import rescaling

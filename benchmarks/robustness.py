@@ -13,8 +13,8 @@ from leafstation.records.frames import Photo
 from leafstation.support.arrays import Array, size_of
 from leafstation.support.geometry import resize
 from leafstation.vision.segmenter import OnnxSegmenter
-from leafstation_models.datasets import labelled_photos
-from leafstation_models.evaluation import score_masks
+from leafstation_models.data.datasets import labelled_photos
+from leafstation_models.scoring.evaluation import score_masks
 
 
 def tinted(*gains_bgr: float):

@@ -17,13 +17,14 @@ from statistics import median
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from endurance import footprint
 
-from helpers import running, wait_for, write_config
+from helpers.processes import running, wait_for
+from helpers.stations import write_config
+from helpers.stored_days import TODAY, reading, summary
+from leafstation.equipment.control_client import ask_status
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import utc_text
-from leafstation.service.control import ask_status
 from leafstation.storage.store import Store
 from leafstation.verdicts.chain import Outcome
-from stored_days import TODAY, reading, summary
 
 DAYS = 3650
 DAYS_BETWEEN_IRRIGATIONS = 4

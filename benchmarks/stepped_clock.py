@@ -13,13 +13,12 @@ MIDNIGHT = datetime(datetime.now().year + 1, 7, 15, tzinfo=timezone.utc)
 """In the future, so that a certificate made today is valid."""
 
 
-def run_day(script: str, config: Path, libfaketime: str, edge: Path) -> Any:
+def run_day(script: str, config: Path, libfaketime: str) -> Any:
     """Returns the JSON that `script`, which lies beside this file, prints last."""
     clock_file = config.with_name("clock")
     clock_file.write_text(f"{round(MIDNIGHT.timestamp() - time.time()):+d}")
     environment = {
         **os.environ,
-        "PYTHONPATH": str(edge),
         "LD_PRELOAD": libfaketime,
         "FAKETIME_TIMESTAMP_FILE": str(clock_file),
         "FAKETIME_NO_CACHE": "1",

@@ -1,6 +1,6 @@
 """Run `leafstation run` through one day's turns without the waits, and print what it used as JSON.
 
-default_day.py starts this under libfaketime. It works on release 0.1.0 too, so it imports little from the project.
+default_day.py starts this under libfaketime.
 """
 
 import json
@@ -15,7 +15,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command sets it before numpy loads
 from processes import figure, memory_mib
 
-from leafstation.service import daemon
+from leafstation.station import daemon
 
 DAY_S = 86400
 SENDING_S = 0.15

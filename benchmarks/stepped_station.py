@@ -1,6 +1,6 @@
 """Run `leafstation run` through one day on a stepped clock, and print its connection's TCP counters as JSON.
 
-bytes_sent.py starts this under libfaketime. It works on release 0.1.0 too, so it imports little from the project.
+bytes_sent.py starts this under libfaketime.
 """
 
 import gc
@@ -18,7 +18,7 @@ from pathlib import Path
 import paho.mqtt.client as paho
 
 from leafstation.publishing.publisher import Publisher
-from leafstation.service import daemon
+from leafstation.station import daemon
 
 DAY_S = 86400
 STEP_S = 10

@@ -16,11 +16,11 @@ from leafstation.simulation.canvas import Surface
 from leafstation.simulation.tree import render_orchard
 from leafstation.support.arrays import size_of
 from leafstation.vision.segmenter import find_leaves, leaf_mask
-from leafstation_models.datasets import labelled_photos, photos_in
-from leafstation_models.evaluation import score_masks
+from leafstation_models.data.datasets import labelled_photos, photos_in
 from leafstation_models.networks import pooling
 from leafstation_models.networks.pooling import max_pool_switches
-from leafstation_models.trained import Trained, shipped_weights_path
+from leafstation_models.networks.trained import Trained, shipped_weights_path
+from leafstation_models.scoring.evaluation import score_masks
 
 DRAWN_TREES = 5
 SWITCHES = {

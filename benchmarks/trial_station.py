@@ -11,8 +11,10 @@ from typing import Any
 
 from processes import figure, memory_mib, workers_of
 
-from helpers import Mosquitto, stored, wait_for, write_config
-from leafstation.service.control import ask_status
+from helpers.broker import Mosquitto
+from helpers.processes import wait_for
+from helpers.stations import stored, write_config
+from leafstation.equipment.control_client import ask_status
 
 PATIENCE_S = 60
 MAX_MEMORY_MIB = 200

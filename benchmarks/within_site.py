@@ -10,8 +10,8 @@ from pathlib import Path
 
 from leafstation.vision.segmenter import OnnxSegmenter
 from leafstation_models.cli import main as toolkit
-from leafstation_models.datasets import labelled_photos
-from leafstation_models.evaluation import score_masks
+from leafstation_models.data.datasets import labelled_photos
+from leafstation_models.scoring.evaluation import score_masks
 
 
 def main(folder: Path, options: list[str]) -> None:

@@ -4,13 +4,18 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from helpers import MASK_SETS, Mosquitto, save_pair, simulated, station_config
+from fakes.shims import compile_shim
+from fakes.usb_bench import Bench
+from helpers.broker import Mosquitto
+from helpers.files import save_pair
+from helpers.stations import MASK_SETS, simulated, station_config
 from leafstation.cli.main import main as station_main
 from leafstation.vision.segmenter import OnnxSegmenter
 from leafstation_calibration.cli import main as calibrate_main
@@ -122,3 +127,18 @@ def scenes(data, tmp_path_factory):
         check=True,
     )
     return out
+
+
+@pytest.fixture(scope="session")
+def v4l2_shim(tmp_path_factory):
+    return compile_shim("v4l2", tmp_path_factory.mktemp("shim"))
+
+
+@pytest.fixture
+def bench(v4l2_shim, noon, monkeypatch):
+    with ExitStack() as stack:
+        bench = Bench(stack, noon.capture.photo.pixels)
+        monkeypatch.setenv("LD_PRELOAD", str(v4l2_shim))
+        monkeypatch.setenv("FAKE_VIDEO_DIR", str(bench.folder))
+        monkeypatch.setenv("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "2")
+        yield bench

@@ -62,10 +62,10 @@ def align(
     By default it matches the scene itself. A PATH is as for `leafstation analyze`, or a folder holding visible/
     and thermal/; 8-bit thermal pictures will do. A fit that cannot be trusted is refused, and the old file stays.
     """
-    from leafstation_calibration.align_command import align_by_board, align_by_scene
-    from leafstation_calibration.board import Board
+    from leafstation_calibration.align.board import Board
+    from leafstation_calibration.align.command import align_by_board, align_by_scene
     from leafstation_calibration.job import Job
-    from leafstation_calibration.page_command import serve_page
+    from leafstation_calibration.page.command import serve_page
 
     if board and pick:
         raise InputError("--board and --pick are two ways to align; give one")
@@ -87,7 +87,7 @@ def align(
 def regions(paths: tuple[Path, ...], config_path: Path, host: str, port: int | None) -> None:
     """Draw trees and reference surfaces on a web page."""
     from leafstation_calibration.job import Job
-    from leafstation_calibration.page_command import serve_page
+    from leafstation_calibration.page.command import serve_page
 
     serve_page(Job(paths, None, config_path, None), "regions", host, port, True)
 
@@ -117,7 +117,7 @@ def temperature(
 ) -> None:
     """Measure the thermal camera's offset against a contact thermometer."""
     from leafstation_calibration.job import Job
-    from leafstation_calibration.temperature_command import check_temperature
+    from leafstation_calibration.temperature.command import check_temperature
 
     check_temperature(Job(paths, None, config, out), surface, thermometer, air_temp, thermometer_uncertainty)
 
@@ -144,8 +144,8 @@ def baseline(
 
     It reads a station's own readings, or a CSV with times, air temperature, humidity and canopy temperature.
     """
-    from leafstation_calibration.baseline_command import fit_local_baseline
-    from leafstation_calibration.baseline_data import Period
+    from leafstation_calibration.baseline.command import fit_local_baseline
+    from leafstation_calibration.baseline.observations import Period
 
     if first and last and first > last:
         raise InputError("--from: is after --to; swap them")
@@ -181,8 +181,8 @@ def thresholds(
     TABLE is a CSV with a date, a midday water potential and, on a station with several trees, the tree. The values
     are fitted to the station's stored days. It prints levels to paste into the config, or refuses a weak fit.
     """
-    from leafstation_calibration.chamber_table import TableHints
-    from leafstation_calibration.thresholds_command import suggest_levels
+    from leafstation_calibration.thresholds.chamber_table import TableHints
+    from leafstation_calibration.thresholds.command import suggest_levels
 
     suggest_levels(table, TableHints(columns, unit, date_order), config_path, -abs(target_mpa), region, out)
 
@@ -196,8 +196,8 @@ def thresholds(
 )
 def target(out: Path, board: str, circles: bool, paper: str) -> None:
     """Draw a board to print."""
-    from leafstation_calibration.board import Board
-    from leafstation_calibration.target import Sheet
+    from leafstation_calibration.align.board import Board
+    from leafstation_calibration.align.target import Sheet
 
     sheet = Sheet(Board.parse(board, circles), paper)
     sheet.save(out)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from leafstation.equipment.live_cameras import live_captures
 from leafstation.files.pairs import Pair
-from leafstation.service.control import live_captures
 from leafstation.settings.config import Settings, StationConfig
 from leafstation.support.command_line import log_to_stderr
 from leafstation.support.documents import load_toml

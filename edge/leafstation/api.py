@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from leafstation.files.masks import parse_colour_names
 from leafstation.files.thermal import checked_frame
+from leafstation.offline.drawn_masks import DrawnMasks, files_to_measure
+from leafstation.offline.shot_reader import Conditions, ShotReader
 from leafstation.physics.air import Weather
 from leafstation.records.frames import Capture, Photo
 from leafstation.records.reading import Reading
-from leafstation.service.analysis import Conditions, DrawnMasks, ShotReader, files_to_measure
 from leafstation.settings.config import Settings
 from leafstation.support.arrays import Array
 from leafstation.support.documents import validate

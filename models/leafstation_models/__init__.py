@@ -1,0 +1,1 @@
+"""The leaf model: its weights, and the toolkit that labels, trains, scores and exports it."""

@@ -44,7 +44,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _say_what_is_left_out(folders: tuple[Path, ...]) -> None:
-    from leafstation_models.datasets import notes_on
+    from leafstation_models.data.datasets import notes_on
 
     for note in notes_on(folders):
         click.echo(note, err=True)
@@ -91,7 +91,7 @@ def train(folders: tuple[Path, ...], out: Path, method: str, start: Path | None,
     _say_what_is_left_out(folders)
     with _train_extra():
         from leafstation_models import workflows
-        from leafstation_models.trained import shipped_weights_path
+        from leafstation_models.networks.trained import shipped_weights_path
 
         if method == "svm":
             workflows.train_svm(folders, splits, out)
@@ -150,7 +150,7 @@ def evaluate(folders: tuple[Path, ...], models: tuple[str, ...], out: Path | Non
     """Score segmenters against masks, LabelMe files, points or boxes."""
     _say_what_is_left_out(folders)
     with _train_extra():
-        from leafstation_models import scoreboard
+        from leafstation_models.scoring import scoreboard
 
         scoreboard.evaluate(folders, models, out, as_json)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from leafstation.support.arrays import Array
 from leafstation_models.networks.leaf_segnet import LeafSegNet
+from leafstation_models.networks.trained import Trained
 from leafstation_models.synthesis.scenes import Scenes
 from leafstation_models.teaching.corpus import Corpus
 from leafstation_models.teaching.curriculum import Shares, hard_shares, real_shares, synthetic_shares, training_mix
 from leafstation_models.teaching.labels import labelled_corpus
-from leafstation_models.trained import Trained
 from leafstation_models.training.balancing import balance_channels
 from leafstation_models.training.jobs import for_fine_tuning
 from leafstation_models.training.loop import Objective, Progress, Schedule, mask_loss, train

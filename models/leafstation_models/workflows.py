@@ -19,15 +19,15 @@ from leafstation.support.errors import InputError
 from leafstation.support.geometry import shrink_to_area
 from leafstation.vision.segmenter import OnnxSegmenter, find_leaves, is_dark, leaf_mask
 from leafstation_models import recipe
-from leafstation_models.datasets import has_labels
-from leafstation_models.evaluation import score_masks
-from leafstation_models.export import export_float, quantize
+from leafstation_models.data.datasets import has_labels
+from leafstation_models.exporting.to_onnx import export_float, quantize
 from leafstation_models.networks.strided_leaf_net import StridedLeafNet
+from leafstation_models.networks.trained import Trained, shipped_weights_path
 from leafstation_models.paper.colour_clusters import UNIT_RGB
 from leafstation_models.paper.eightfold import eightfold_source
 from leafstation_models.paper.svm import fit_svm
+from leafstation_models.scoring.evaluation import score_masks
 from leafstation_models.teaching.teacher import LABEL_SIDE_PX, Teacher
-from leafstation_models.trained import Trained, shipped_weights_path
 from leafstation_models.training import jobs
 from leafstation_models.training.examples import Example, ExampleSource
 from leafstation_models.training.loop import Progress, Schedule, best_device

@@ -9,7 +9,8 @@ import pytest
 from pytest import approx
 
 from fakes.devices import SHUTTER_RUNNING, WARM, lepton_frame, with_segments
-from helpers import running, stored, wait_for, where_it_is_noon, write_config
+from helpers.processes import running, wait_for
+from helpers.stations import stored, where_it_is_noon, write_config
 from leafstation.cameras.base import CameraError
 from leafstation.cameras.lepton_telemetry import decode
 from leafstation.simulation.rig import rig_calibration

@@ -9,7 +9,7 @@ from pytest import approx
 
 from fakes import picamera2
 from fakes.devices import WARM
-from helpers import station_config
+from helpers.stations import station_config
 from leafstation.cameras.base import CameraError, VideoFrame
 from leafstation.cameras.hardware import HardwareCameras
 from leafstation.cameras.pi_camera import PiCamera

@@ -4,7 +4,7 @@ from itertools import repeat
 import numpy as np
 import pytest
 
-from helpers import wait_for
+from helpers.processes import wait_for
 from leafstation.cameras.base import CameraError, VideoFrame
 from leafstation.cameras.burst import average_burst
 from leafstation.cameras.thermal_stream import ThermalStream

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fakes.devices import WARM, lepton_frame
-from helpers import station_config
+from helpers.stations import station_config
 from leafstation.cameras.base import CameraError, Cameras
 from leafstation.cameras.worker import CameraWorker
 from leafstation.records.frames import Capture

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from helpers import station_config, stored, write_config
-from leafstation.service.equipment import station_site
+from helpers.stations import station_config, stored, write_config
+from leafstation.equipment.site import station_site
 from leafstation.simulation.fortnight import store_fortnight
 
 TREES = [

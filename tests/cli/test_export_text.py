@@ -3,7 +3,7 @@ import io
 
 from pytest import approx
 
-from helpers import write_config
+from helpers.stations import write_config
 
 
 def test_export_keeps_names_as_text(tmp_path, leafstation):

@@ -3,9 +3,10 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from helpers import running, stored, wait_for, write_config
+from helpers.processes import running, wait_for
+from helpers.stations import stored, write_config
+from helpers.stored_days import SQUARE, TODAY, make_station, summary
 from leafstation.report.language import ENGLISH
-from stored_days import SQUARE, TODAY, make_station, summary
 
 
 def test_status_shows_the_running_station_and_no_secret(leafstation, mosquitto, tmp_path):

@@ -11,10 +11,11 @@ from urllib.parse import urlencode
 
 import pytest
 
-from helpers import Mosquitto, direct, wait_for
+from helpers.broker import Mosquitto
+from helpers.mqtt import a_health, a_reading, a_summary, ago
+from helpers.processes import direct, wait_for
 from leafstation.records.message import parse_utc, utc_text
 from leafstation.support.documents import read_toml
-from mqtt_helpers import a_health, a_reading, a_summary, ago
 
 CONSUMERS = {
     consumer["topics"][0].rpartition("/")[2]: consumer

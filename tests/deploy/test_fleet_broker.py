@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client, MQTTv5
 
-from helpers import wait_for
+from helpers.mqtt import ROOT, a_health, a_reading, a_summary, mqtt_station, self_signed
+from helpers.processes import wait_for
 from leafstation.storage.store import Store
-from mqtt_helpers import ROOT, a_health, a_reading, a_summary, mqtt_station, self_signed
 
 FLEET = Path("deploy/fleet")
 USERS = ("north-1", "south-1", "fleet", "operator", "telegraf", "homeassistant")

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from helpers import JULY_NOON, simulated, station_config
+from helpers.made_up_season import MadeUpSeason, site_with
+from helpers.stations import JULY_NOON, simulated, station_config
 from leafstation.measuring.correction import camera_sd_k
 from leafstation.measuring.index import index_reading
 from leafstation.measuring.measure import measure
@@ -23,7 +24,6 @@ from leafstation.simulation.backdrop import paint_grass, paint_sky, paint_soil
 from leafstation.simulation.canvas import Canvas, Surface
 from leafstation.simulation.plant_parts import bark_texture, leaf_sprite
 from leafstation.simulation.tree import grow, paint_foliage, paint_limbs
-from made_up_season import MadeUpSeason, site_with
 
 REFERENCES = {
     "wet": [[500, 380], [540, 380], [540, 410], [500, 410]],

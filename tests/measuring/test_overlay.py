@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from helpers import simulated, station_config
+from helpers.stations import simulated, station_config
 from leafstation.measuring import outlines
 from leafstation.measuring.lettering import text_band
 from leafstation.measuring.measure import measure

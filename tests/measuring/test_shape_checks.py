@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import simulated, station_config
+from helpers.stations import simulated, station_config
+from leafstation.equipment.site import station_site
 from leafstation.measuring.shape_checks import check_shapes, crosses_itself
 from leafstation.records.frames import Photo
 from leafstation.records.reasons import Reason
-from leafstation.service.equipment import station_site
 from leafstation.simulation.rig import DRY_POLYGON, HOMOGRAPHY, PLATE_POLYGON, WET_POLYGON
 from leafstation.support.geometry import polygon_mask, project
 

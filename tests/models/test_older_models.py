@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from drawn_trees import write_drawn_trees
 from pytest import approx
 
+from helpers.drawn_trees import write_drawn_trees
 from leafstation.vision.segmenter import OnnxSegmenter
-from leafstation_models.datasets import labelled_photos
-from leafstation_models.evaluation import score_masks
+from leafstation_models.data.datasets import labelled_photos
+from leafstation_models.scoring.evaluation import score_masks
 
 OLD_ONNX = Path(__file__).parents[1] / "release/v0_1_0/leaf_segnet.onnx"
 OLD_WEIGHTS = OLD_ONNX.with_suffix(".safetensors")
@@ -39,7 +39,7 @@ def test_weights_can_still_be_exported(toolkit, folder, tmp_path):
 def test_weights_serve_as_a_start_and_keep_their_trunk(toolkit, folder, tmp_path, monkeypatch):
     import torch
 
-    from leafstation_models.trained import LEAF_SEGNET, Trained
+    from leafstation_models.networks.trained import LEAF_SEGNET, Trained
     from leafstation_models.training import transplant
 
     monkeypatch.setattr(transplant, "MIGRATION", replace(transplant.MIGRATION, steps=30, batch_size=2))

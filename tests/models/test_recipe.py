@@ -49,7 +49,7 @@ def test_the_next_row_is_no_leaf_where_it_shows_through_the_first():
 def test_balancing_quietens_a_loud_channel_and_changes_no_mask():
     import torch
 
-    from leafstation_models.trained import Trained, shipped_weights_path
+    from leafstation_models.networks.trained import Trained, shipped_weights_path
     from leafstation_models.training.balancing import balance_channels
 
     model = Trained.load(shipped_weights_path())

@@ -4,11 +4,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from drawn_trees import write_drawn_trees
 from pytest import approx
 
-from leafstation_models.datasets import labelled_photos
-from leafstation_models.evaluation import Scores
+from helpers.drawn_trees import write_drawn_trees
+from leafstation_models.data.datasets import labelled_photos
+from leafstation_models.scoring.evaluation import Scores
 
 torch = pytest.importorskip("torch")
 
@@ -154,7 +154,7 @@ def test_adapting_needs_no_labels(toolkit, folder, tmp_path, monkeypatch):
 
 
 def test_export_reports_the_cost_of_int8(toolkit, folder, tmp_path):
-    from leafstation_models.trained import shipped_weights_path
+    from leafstation_models.networks.trained import shipped_weights_path
 
     report = toolkit.ok("export", shipped_weights_path(), "--photos", folder, "--out", tmp_path / "m.onnx")
     exact, quantized = (float(line.split()[2]) for line in report.splitlines()[1:3])
@@ -200,7 +200,7 @@ def test_scratch_training_starts_from_imagenet(toolkit, folder, tmp_path, monkey
     from leafstation.support.errors import InputError
     from leafstation_models import workflows
     from leafstation_models.networks.mobilenet import imagenet_mobilenet
-    from leafstation_models.trained import Trained
+    from leafstation_models.networks.trained import Trained
 
     try:
         imagenet = imagenet_mobilenet()

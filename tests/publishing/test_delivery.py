@@ -3,7 +3,8 @@ import signal
 import subprocess
 from contextlib import closing
 
-from helpers import running, stored, wait_for, write_config
+from helpers.processes import running, wait_for
+from helpers.stations import stored, write_config
 from leafstation.storage.store import Store
 
 READINGS = "leafstation/north-1/readings"

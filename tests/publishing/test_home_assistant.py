@@ -5,11 +5,11 @@ from datetime import datetime
 import jinja2
 import pytest
 
+from helpers.mqtt import a_summary, ago
 from leafstation.publishing.home_assistant import discovery_json
 from leafstation.publishing.pacing import Pace
 from leafstation.records.message import parse_utc
 from leafstation.settings.mqtt import Mqtt
-from mqtt_helpers import a_summary, ago
 
 PACE = Pace.of(Mqtt(url="mqtt://broker"), interval_s=300)
 COMPONENTS = json.loads(discovery_json("north-1", ["canopy"], [], PACE))["components"]

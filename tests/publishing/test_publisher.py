@@ -10,7 +10,8 @@ from datetime import datetime, timezone
 
 import pytest
 
-from helpers import station_config, wait_for, write_config
+from helpers.processes import wait_for
+from helpers.stations import station_config, write_config
 from leafstation.measuring.measure import measure
 from leafstation.publishing.publisher import Publisher
 from leafstation.storage.shared_store import SharedStore

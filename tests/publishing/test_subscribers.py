@@ -7,7 +7,8 @@ import jsonschema
 import numpy as np
 import pytest
 
-from helpers import running, stored, wait_for, write_config
+from helpers.processes import running, wait_for
+from helpers.stations import stored, write_config
 from leafstation.records.message import parse_utc
 
 ROOT = "leafstation/north-1"

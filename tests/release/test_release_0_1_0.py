@@ -15,12 +15,13 @@ import pytest
 from old_releases import as_written, exported, starts_with
 from pytest import approx
 
-from helpers import stored, wait_for
+from helpers.processes import wait_for
+from helpers.stations import stored
 from leafstation.api import Analyzer, InputError, Reading, Weather
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site import load_site
 from leafstation.support.documents import load_toml
-from leafstation.verdicts.watch.watch import Watch
+from leafstation.watch.watch import Watch
 
 HERE = Path(__file__).parent
 SENT = 12

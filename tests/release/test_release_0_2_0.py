@@ -18,12 +18,14 @@ import pytest
 from old_releases import as_written, exported, rows_of, starts_with
 from pytest import approx
 
-from helpers import running, save_pair, stored, wait_for
+from helpers.files import save_pair
+from helpers.mqtt import ROOT, parsed, retained_under
+from helpers.processes import running, wait_for
+from helpers.stations import stored
 from leafstation.api import Analyzer, InputError, Reading, Weather
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site import load_site
 from leafstation.support.documents import load_toml
-from mqtt_helpers import ROOT, parsed, retained_under
 
 FIXTURE = Path(__file__).parent / "v0_2_0"
 SENT_READINGS = 80

@@ -5,12 +5,12 @@ import pytest
 from babel.messages.extract import extract_from_dir
 
 import leafstation
+from helpers.stored_days import app_at, at, make_station, page_at, row_words, summary, without_verdict, words
 from leafstation.records.reasons import Reason
 from leafstation.report.language import ENGLISH, language_of
 from leafstation.report.rows import note_of
 from leafstation.report.tree_facts import learning_words
 from leafstation.verdicts.watered_line import progress
-from stored_days import app_at, at, make_station, page_at, row_words, summary, without_verdict, words
 
 SPANISH = language_of("es")
 

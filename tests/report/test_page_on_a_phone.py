@@ -10,16 +10,17 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from helpers import running, simulated, station_config, wait_for
+from helpers.pages import PHONE, Server, tabs
+from helpers.processes import running, wait_for
+from helpers.stations import simulated, station_config
+from helpers.stored_days import app_at, at, make_station, summary, without_verdict
+from leafstation.equipment.site import station_site
 from leafstation.measuring.measure import measure
 from leafstation.records.frames import Capture
-from leafstation.service.equipment import station_site
 from leafstation.simulation.fortnight import store_fortnight
 from leafstation.storage.resuming import resume
 from leafstation.storage.store import Store
 from leafstation.verdicts.chain import Chain
-from page_helpers import PHONE, Server, tabs
-from stored_days import app_at, at, make_station, summary, without_verdict
 
 TABLES = {
     "station": {"timezone": "Europe/Madrid", "interval_s": 1800},

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from helpers import save_pair, write_config
+from helpers.files import save_pair
+from helpers.pages import PHONE, tabs
+from helpers.stations import write_config
+from helpers.stored_days import SQUARE, TODAY, at, make_station, plots, summary, without_verdict, words
 from leafstation.cli import report
-from page_helpers import PHONE, tabs
-from stored_days import SQUARE, TODAY, at, make_station, plots, summary, without_verdict, words
 
 WEATHER = ("--air-temp", 30, "--humidity", 30, "--crop", "almond", "--aligned")
 

@@ -8,12 +8,23 @@ from datetime import date, datetime, timedelta, timezone
 import pytest
 from pytest import approx
 
+from helpers.stored_days import (
+    TODAY,
+    at,
+    make_station,
+    page_at,
+    plots,
+    reading,
+    row_words,
+    summary,
+    without_verdict,
+    words,
+)
 from leafstation.records.message import utc_text
 from leafstation.records.summary import DailySummary
 from leafstation.report.local_time import local_zone
 from leafstation.settings.config import Place
 from leafstation.storage.store import STORE_FILE, Store
-from stored_days import TODAY, at, make_station, page_at, plots, reading, row_words, summary, without_verdict, words
 
 SEASON = "The season: index at midday"
 

@@ -16,15 +16,15 @@ import cv2
 import numpy as np
 import pytest
 
-from helpers import station_config, stored, write_config
+from helpers.pages import Server
+from helpers.stations import station_config, stored, write_config
+from helpers.stored_days import app_at, at, make_station, page_at, reading, summary, words
 from leafstation.measuring.overlay import USED_BGR
 from leafstation.records.message import parse_utc
 from leafstation.report.language import ENGLISH
-from leafstation.service.daemon import Daemon
-from leafstation.service.schedule import StopRequest
+from leafstation.station.daemon import Daemon
+from leafstation.station.schedule import StopRequest
 from leafstation.storage.store import STORE_FILE
-from page_helpers import Server
-from stored_days import app_at, at, make_station, page_at, reading, summary, words
 
 PRIVATE_NETWORK = ["unshare", "--map-root-user", "--net"]
 

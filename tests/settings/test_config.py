@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from helpers import station_config, write_config
+from helpers.stations import station_config, write_config
 from leafstation.settings.config import StationConfig
 from leafstation.support.documents import load_toml
 

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 from pytest import approx
 
-from helpers import station_config, stored, write_config
-from leafstation.service.daemon import Daemon
-from leafstation.service.schedule import StopRequest
+from helpers.hand_turned import DAWN, hand_turned, minutes
+from helpers.stations import station_config, stored, write_config
+from leafstation.station.daemon import Daemon
+from leafstation.station.schedule import StopRequest
 from leafstation.storage.archive import Archive
-from station_helpers import DAWN, hand_turned, minutes
 
 
 def test_the_archive_keeps_the_newest_within_its_budget(tmp_path, leafstation):

@@ -8,10 +8,10 @@ from datetime import timedelta
 
 import pytest
 
-from helpers import JULY_NOON, station_config, write_config
+from helpers.stations import JULY_NOON, station_config, write_config
+from leafstation.doctor.damaged_files import damaged_files
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import utc_text
-from leafstation.service.damaged_files import damaged_files
 from leafstation.storage.shared_store import SharedStore
 from leafstation.storage.store import STORE_FILE, Held, Store
 from leafstation.verdicts.chain import Chain, Outcome

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from helpers import stored, write_config
+from helpers.stations import stored, write_config
 
 
 @pytest.mark.parametrize("damaged", ["header", "readings_by_time", "outbox"])

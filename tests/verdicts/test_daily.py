@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from helpers import JULY_NOON, station_config
+from helpers.stations import JULY_NOON, station_config
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import utc_text
 from leafstation.records.reading import Reading

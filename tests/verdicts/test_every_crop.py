@@ -6,11 +6,11 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from pytest import approx
 
+from helpers.made_up_season import DRY, LEMON, WET, ByColour, MadeUpSeason, day_text, outline, site_with, tally
 from leafstation.physics.idso import Baseline, Line
 from leafstation.physics.sun import solar_hour
 from leafstation.records.frames import ThermalFrame
 from leafstation.verdicts.chain import Chain, last_summaries
-from made_up_season import DRY, LEMON, WET, ByColour, MadeUpSeason, day_text, outline, site_with, tally
 
 WATERED = [0.0] * 8
 DROUGHT_AND_FAILED_VALVE = [0.3, 0.6, 0.9, 1, 0, 0, 1, 0.95, 0.05, 0]

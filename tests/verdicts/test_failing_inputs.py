@@ -2,7 +2,7 @@
 
 import pytest
 
-from made_up_season import DRY, LEMON, WET, MadeUpSeason, outline, site_with, sunshine, tally
+from helpers.made_up_season import DRY, LEMON, WET, MadeUpSeason, outline, site_with, sunshine, tally
 
 SOUND_DAYS = 7
 FAULT_DAYS = range(SOUND_DAYS, SOUND_DAYS + 4)

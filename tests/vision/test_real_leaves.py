@@ -6,15 +6,15 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from helpers import MASK_SETS
+from helpers.stations import MASK_SETS
 from leafstation.files.captures import read_capture, read_visible
 from leafstation.files.pairs import Pair
 from leafstation.measuring.measure import measure
 from leafstation.records.frames import Photo
 from leafstation.settings.site import Site
 from leafstation.vision.segmenter import find_leaves
-from leafstation_models.datasets import labelled_photos
-from leafstation_models.evaluation import score_boxes, score_masks, score_points
+from leafstation_models.data.datasets import labelled_photos
+from leafstation_models.scoring.evaluation import score_boxes, score_masks, score_points
 
 
 def test_seedlings_match_the_author_s_masks(data, pairs):

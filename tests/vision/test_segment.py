@@ -2,14 +2,15 @@ import cv2
 import numpy as np
 import pytest
 
-from helpers import running, write_flir
+from helpers.files import write_flir
+from helpers.processes import running
 from leafstation.records.frames import Photo
 from leafstation.simulation.backdrop import paint_grass, paint_sky, paint_soil
 from leafstation.simulation.canvas import Canvas, Surface
 from leafstation.vision.segmenter import find_leaves, is_dark, shipped_model_path
 from leafstation.vision.shadows import with_lifted_shadows
 from leafstation.vision.white_balance import without_warm_cast
-from leafstation_models.evaluation import Scores
+from leafstation_models.scoring.evaluation import Scores
 
 
 @pytest.mark.parametrize("size", [(640, 480), (4000, 3000), (333, 251)])

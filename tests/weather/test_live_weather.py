@@ -8,9 +8,10 @@ import pytest
 from paho.mqtt import publish
 from pytest import approx
 
-from helpers import station_config, wait_for
-from leafstation.service.demo import embedded_broker
-from leafstation.service.equipment import open_weather
+from helpers.processes import wait_for
+from helpers.stations import station_config
+from leafstation.equipment.factory import open_weather
+from leafstation.station.demo import embedded_broker
 from leafstation.support.errors import InputError
 from leafstation.weather.sensor import AirSensor, read_plate_c
 

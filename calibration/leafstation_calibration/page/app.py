@@ -15,15 +15,15 @@ from leafstation.settings.fields import Table
 from leafstation.settings.site import CALIBRATION_FILE
 from leafstation.support.arrays import Array
 from leafstation.support.documents import load_json, save_json, validate
-from leafstation.support.editor import editor_app, require_picture, require_version, version_of
 from leafstation.support.errors import InputError
 from leafstation.support.geometry import corners, fit_transform, project, shrink_to_area
-from leafstation.support.web import picture
 from leafstation.vision.segmenter import OnnxSegmenter, Segmenter
-from leafstation_calibration.from_points import fit_points
+from leafstation.web.editor import editor_app, require_picture, require_version, version_of
+from leafstation.web.server import picture
+from leafstation_calibration.align.from_points import fit_points
+from leafstation_calibration.align.result import Result, thermal_picture, warped_photo
 from leafstation_calibration.page.drawing import PageShape, PageShapes, configured_shapes, stored_shapes, try_shapes
 from leafstation_calibration.page.session import Session
-from leafstation_calibration.result import Result, thermal_picture, warped_photo
 
 PHOTO_SIDE_PX = 1100
 
@@ -49,7 +49,7 @@ class _RememberingSegmenter:
 
 
 def calibration_app(session: Session, mode: str, say: Callable[[str], None]) -> flask.Flask:
-    app = editor_app("leafstation_calibration")
+    app = editor_app(__name__)
 
     @app.before_request
     def same_picture() -> None:

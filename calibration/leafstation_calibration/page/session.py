@@ -4,18 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from leafstation.equipment.factory import cameras_class
+from leafstation.equipment.site import station_site
 from leafstation.files.captures import read_capture
 from leafstation.files.pairs import Pair
 from leafstation.physics.air import Weather
 from leafstation.records.frames import Capture
-from leafstation.service.equipment import cameras_class, station_site
 from leafstation.settings.calibration import Calibration
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site import REGIONS_FILE, Drawing, Site
 from leafstation.support.documents import load_json
-from leafstation.support.editor import fingerprint
 from leafstation.support.errors import InputError
 from leafstation.weather.source import WeatherSource
+from leafstation.web.editor import fingerprint
 from leafstation_calibration.frames import Frames, read_frames
 
 

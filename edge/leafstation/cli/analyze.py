@@ -17,11 +17,13 @@ from leafstation.files.pairs import Pair
 from leafstation.files.thermal import write_celsius
 from leafstation.measuring.measure import Measurement
 from leafstation.measuring.overlay import draw_overlay
+from leafstation.offline.drawn_masks import DrawnMasks, files_to_measure
+from leafstation.offline.shot_reader import Conditions, ShotReader
+from leafstation.offline.shots import Shot
 from leafstation.physics.air import Weather
 from leafstation.records.frames import Capture
 from leafstation.records.reading import Reading
 from leafstation.records.summary import DailySummary
-from leafstation.service.analysis import Conditions, DrawnMasks, Shot, ShotReader, files_to_measure
 from leafstation.settings.config import Settings
 from leafstation.settings.options import file_options, settings_from
 from leafstation.settings.site import Site
@@ -91,7 +93,7 @@ class Analysis:
                 click.echo(printable(line), err=True)
         items = files_to_measure(paths, options["thermal"], masks)
         if options.get("daily"):
-            from leafstation.cli.daily import in_time_order
+            from leafstation.offline.series import in_time_order
 
             if conditions.time:
                 raise InputError("--time: gives every file the same moment, which makes no series; leave it out")
@@ -131,7 +133,8 @@ def _write_pictures(out: Path | None, stem: str, capture: Capture, measurement: 
 
 
 def _print_daily(analysis: Analysis, keep: KeepPictures, layout: str | None) -> None:
-    from leafstation.cli.daily import print_days, series_outcomes
+    from leafstation.cli.table import print_days
+    from leafstation.offline.series import series_outcomes
     from leafstation.verdicts.chain import Chain, last_summaries
 
     chain = Chain(analysis.site, analysis.segmenter, has_sensors=analysis.conditions.weather is None)

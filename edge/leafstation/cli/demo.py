@@ -9,9 +9,9 @@ import click
 from leafstation.cli.table import index_text, number
 from leafstation.records.reading import Reading
 from leafstation.report.local_time import local_now, on_clock_of
-from leafstation.service.demo import run_demo
-from leafstation.service.schedule import stop_on_signals
 from leafstation.settings.config import StationConfig
+from leafstation.station.demo import run_demo
+from leafstation.station.schedule import stop_on_signals
 from leafstation.support.command_line import log_to_stderr
 
 ROW = "{:<10}{:<8}{:>7}{:>9}{:>11}{:>11}{:>6}{:>14}  {}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from leafstation.service.examination import examine
+from leafstation.doctor.examination import examine
 from leafstation.settings.config import StationConfig
 from leafstation.support.command_line import PATH, config_option, printable
 from leafstation.support.documents import load_toml
@@ -29,7 +29,7 @@ def doctor(config_path: Path, bundle: Path | None) -> None:
         click.echo(lines[-1])
         has_failed |= finding.mark == "FAIL"
     if bundle:
-        from leafstation.service.bundle import write_bundle
+        from leafstation.doctor.bundle import write_bundle
 
         write_bundle(config, bundle, click.unstyle("\n".join(lines)))
         click.echo(f"Wrote {bundle}. It holds a photo of the station's view; look at it before you send it.", err=True)

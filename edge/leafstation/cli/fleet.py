@@ -10,11 +10,11 @@ from typing import Any
 
 import click
 
-from leafstation.cli.fleet_commands import send_and_show
-from leafstation.cli.fleet_terminal import follow_as_json, follow_as_table, print_once
+from leafstation.fleet.commands import send_and_show
+from leafstation.fleet.listener import FleetListener
+from leafstation.fleet.terminal import follow_as_json, follow_as_table, print_once
+from leafstation.fleet.view import NEEDS_TOKEN, FleetView
 from leafstation.publishing.commands import COMMANDS
-from leafstation.publishing.fleet.listener import FleetListener
-from leafstation.service.fleet_view import NEEDS_TOKEN, FleetView
 from leafstation.settings.mqtt import Mqtt
 from leafstation.support.command_line import PATH, Decimal, page_options
 from leafstation.support.documents import validate
@@ -90,7 +90,7 @@ def _naming_options() -> Iterator[None]:
 
 def _serve(view: FleetView, host: str, port: int | None) -> str:
     """Returns the sentence that says where the page is."""
-    from leafstation.support.web import Page
+    from leafstation.web.server import Page
 
     try:
         page = Page(view.app(), host, USUAL_PORT if port is None else port, needs_token=NEEDS_TOKEN)

@@ -13,15 +13,15 @@ import numpy as np
 from pydantic_core import to_json
 
 from leafstation.cli.output import chosen_layout, output_options
+from leafstation.offline.table_index import NEEDED, TablePart, part_readings, table_parts
 from leafstation.records.reading import Reading
-from leafstation.service.table_index import NEEDED, TablePart, part_readings, table_parts
 from leafstation.settings.options import setting_options, settings_from
 from leafstation.settings.site import Site, load_site
 from leafstation.storage.export import text_chunks
 from leafstation.support.batch import submitted_ahead, usable_cores
 from leafstation.support.command_line import PATH, printable
 from leafstation.support.errors import InputError
-from leafstation.weather.logger_table import TableReader
+from leafstation.weather.logger.table import TableReader
 
 MAX_LINES_NAMED = 5
 FLAGS = ("--crop", "--method", "--baseline", "--uncertainty", "--column", "--unit", "--date-order", "--timezone")

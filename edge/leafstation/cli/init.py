@@ -12,8 +12,8 @@ from typing import Any
 
 import click
 
+from leafstation.equipment.factory import cameras_class
 from leafstation.physics.crops import BASELINES
-from leafstation.service.equipment import cameras_class
 from leafstation.settings.camera import camera_names
 from leafstation.settings.config import Crop, Place, StationConfig
 from leafstation.settings.fields import Table

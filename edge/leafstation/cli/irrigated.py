@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from leafstation.equipment.site import station_site
 from leafstation.report.local_time import local_now, on_local_clock
-from leafstation.service.equipment import station_site
 from leafstation.settings.config import StationConfig
 from leafstation.storage.store import writing_store
 from leafstation.support.clock import parse_moment

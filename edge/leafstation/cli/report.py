@@ -11,6 +11,8 @@ from typing import Any
 import click
 
 from leafstation.cli.analyze import Analysis
+from leafstation.equipment.control_client import ask_status
+from leafstation.equipment.site import station_site
 from leafstation.measuring.measure import Measurement
 from leafstation.measuring.overlay import upright_overlay_jpeg
 from leafstation.records.frames import Capture
@@ -21,8 +23,6 @@ from leafstation.report.language import LANGUAGE_CODES, Language, language_of
 from leafstation.report.local_time import local_now
 from leafstation.report.pages import embedded
 from leafstation.report.station_page import Picture, StationPage
-from leafstation.service.control import ask_status
-from leafstation.service.equipment import station_site
 from leafstation.settings.config import StationConfig
 from leafstation.settings.options import file_options, settings_from, station_from
 from leafstation.settings.site import Site

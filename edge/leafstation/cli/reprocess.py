@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from leafstation.cli.history import history_options, print_records
+from leafstation.equipment.site import station_site
+from leafstation.offline.reprocessing import Reprocessing
 from leafstation.records.reading import Reading
 from leafstation.records.summary import DailySummary
-from leafstation.service.equipment import station_site
-from leafstation.service.reprocessing import Reprocessing
 from leafstation.settings.calibration import Calibration
 from leafstation.settings.options import setting_options, station_from
 from leafstation.storage.archive import archived_paths

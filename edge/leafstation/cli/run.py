@@ -13,12 +13,12 @@ from leafstation.support.command_line import config_option, log_to_stderr
 @click.option("--once", is_flag=True, help="Take one reading, send what is waiting, and exit.")
 def run(config_path: Path, once: bool) -> None:
     """Run the station until it is stopped."""
-    from leafstation.service.schedule import stop_on_signals
+    from leafstation.station.schedule import stop_on_signals
 
     # The rest takes a second to load, and a signal must stop the station cleanly then too.
     with stop_on_signals() as stop:
-        from leafstation.service import systemd
-        from leafstation.service.running import run_station
+        from leafstation.station import systemd
+        from leafstation.station.startup import run_station
         from leafstation.support.memory import return_large_blocks
 
         return_large_blocks()

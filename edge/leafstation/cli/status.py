@@ -11,18 +11,18 @@ from typing import Any
 
 import click
 
+from leafstation.equipment.control_client import ask_status
+from leafstation.equipment.site import station_site
 from leafstation.report.condition import Status, alarms, health_facts
 from leafstation.report.language import ENGLISH
 from leafstation.report.local_time import local_now, on_clock_of
 from leafstation.report.overview import Tree, current_trees
 from leafstation.report.rows import Note, as_of
-from leafstation.service.config_file import ConfigFile
-from leafstation.service.control import ask_status
-from leafstation.service.equipment import station_site
-from leafstation.service.site_files import config_on_copies
 from leafstation.settings.config import Settings, StationConfig
+from leafstation.settings.config_file import ConfigFile
 from leafstation.settings.remote_changes import describe_changes
 from leafstation.settings.site import Site
+from leafstation.settings.site_files import config_on_copies
 from leafstation.storage.store import STORE_FILE, reading_store
 from leafstation.support.command_line import config_option, printable
 from leafstation.support.errors import InputError

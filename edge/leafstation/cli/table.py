@@ -1,7 +1,8 @@
-"""Readings as a table for people."""
+"""Readings and daily summaries as tables for people."""
 
 from collections.abc import Sequence
 
+import click
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -9,7 +10,10 @@ from rich.text import Text
 
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
+from leafstation.records.summary import DailySummary
 from leafstation.support.command_line import printable
+
+STATE_STYLES = {"unstressed": "green", "mild": "yellow", "stressed": "red", "unknown": "dim"}
 
 QUALITY_STYLES = {"good": "green", "indicative": "yellow", "invalid": "red"}
 PIPED_WIDTH = 240
@@ -71,3 +75,29 @@ def print_with_legend(table: Table, legend: Sequence[str]) -> None:
         console.print()
     for line in legend:
         console.print(line, style="dim")
+
+
+def print_days(summaries: Sequence[DailySummary]) -> None:
+    if not summaries:
+        click.echo("No file was taken between 11 and 15 solar time, so there is no day to summarise.", err=True)
+        return
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for title in ("Date", "Region", "State"):
+        table.add_column(title, no_wrap=True)
+    for title in ("CWSI", "Above watered", "Readings"):
+        table.add_column(title, justify="right", no_wrap=True)
+    table.add_column("Reasons", overflow="fold")
+    for day in summaries:
+        table.add_row(
+            day.date,
+            Text(day.region),
+            Text(day.state, STATE_STYLES[day.state]),
+            "-" if day.cwsi is None else f"{day.cwsi:.2f} ± {day.cwsi_uncertainty:.2f}",
+            "-" if day.above_watered_k is None else f"{day.above_watered_k:+.1f} K",
+            str(day.readings),
+            " ".join(day.reasons) + (f" ({day.learning})" if day.learning else ""),
+        )
+    seen = {reason for day in summaries for reason in day.causes}
+    print_with_legend(
+        table, [f"{reason.code}: {reason.words}. {reason.advice}." for reason in Reason if reason in seen]
+    )

@@ -55,7 +55,7 @@ def files_report(
         language.say("Temperature, °C"), warmth_points(placed), warmth_dots(language), x_axis=axis, x_title=x_title
     )
     return render(
-        "files.html",
+        "report/templates/files.html",
         language,
         title=title,
         now=now,

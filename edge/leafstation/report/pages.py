@@ -1,4 +1,4 @@
-"""Fill in a template from templates/. Every value is escaped, so users' text stays text."""
+"""Fill in a template. Every value is escaped, so users' text stays text."""
 
 import base64
 from functools import cache
@@ -11,7 +11,7 @@ from leafstation.report.language import Language
 @cache
 def _environment() -> jinja2.Environment:
     return jinja2.Environment(
-        loader=jinja2.PackageLoader("leafstation.report"),
+        loader=jinja2.PackageLoader("leafstation", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -20,7 +20,7 @@ def _environment() -> jinja2.Environment:
 
 
 def render(template: str, language: Language, /, **values: object) -> str:
-    """The template can use `language`, and `say` for short."""
+    """`template` is a path within the package. It can use `language`, and `say` for short."""
     return _environment().get_template(template).render(language=language, say=language.say, **values)
 
 

@@ -187,7 +187,7 @@ def plot_svg(plot: Plot, language: Language = ENGLISH) -> str:
     points = _placed_points(plot, frame)
     legend = _legend(plot, list(points))
     return render(
-        "plot.svg",
+        "report/templates/plot.svg",
         language,
         plot=plot,
         frame=frame,

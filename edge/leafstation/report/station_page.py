@@ -70,7 +70,7 @@ class StationPage:
         taken = self.picture.taken if self.picture else None
         found_alarms = alarms(trees, site, self.status, now, language)
         return render(
-            "station.html",
+            "report/templates/station.html",
             language,
             title=site.settings.station.id,
             now=now,

@@ -27,7 +27,7 @@ from leafstation.storage.export import csv_chunks
 from leafstation.storage.store import Store
 from leafstation.support.errors import InputError
 from leafstation.support.memory import return_free_memory
-from leafstation.support.web import THREADS
+from leafstation.web.server import THREADS
 
 NEEDS_TOKEN = translatable("Run 'leafstation status' on the station, and open the whole address that it prints.")
 MOST_DOWNLOADS = THREADS - 2

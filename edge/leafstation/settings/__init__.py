@@ -1,1 +1,1 @@
-"""The config, and the files that calibration writes."""
+"""The config and the calibration files, with their last good copies."""

@@ -1,1 +1,1 @@
-"""Helpers that know nothing of trees: arrays, files, the web, MQTT and the command line."""
+"""Helpers that know nothing of trees: arrays, errors, files, the MQTT client and the command line."""

@@ -24,8 +24,8 @@ from leafstation.settings.site import Site
 from leafstation.support.arrays import Array
 from leafstation.support.clock import with_zone
 from leafstation.verdicts.season import Season, solar_date
-from leafstation.verdicts.watch.watch import Watch
 from leafstation.vision.segmenter import Segmenter, find_leaves
+from leafstation.watch.watch import Watch
 
 VOUCHED_DAYS_RECALLED = 45
 Recall = Callable[[datetime, datetime], Iterable[Reading]]

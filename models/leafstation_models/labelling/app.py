@@ -10,9 +10,9 @@ import numpy as np
 from werkzeug.wrappers import Response
 
 from leafstation.support.arrays import Array
-from leafstation.support.editor import editor_app, require_picture, require_version
 from leafstation.support.errors import InputError
 from leafstation.vision.segmenter import OnnxSegmenter
+from leafstation.web.editor import editor_app, require_picture, require_version
 from leafstation_models.labelling.clusters import pixel_clusters
 from leafstation_models.labelling.open_photo import OpenPhoto, state_of
 from leafstation_models.labelling.teacher_job import TeacherDownload

@@ -20,7 +20,7 @@ def label(paths: tuple[Path, ...], model: Path | None, host: str, port: int | No
     FOLDER holds photos, or is a station's data folder or its archive. Files of one folder can be named instead.
     """
     try:
-        from leafstation.support.editor import serve_editor
+        from leafstation.web.editor import serve_editor
         from leafstation_models.labelling.app import labelling_app
         from leafstation_models.labelling.workspace import Workspace
     except ModuleNotFoundError as error:

@@ -8,11 +8,11 @@ import numpy as np
 from leafstation.records.frames import Photo
 from leafstation.support.arrays import Array, size_of
 from leafstation.support.atomic import write_atomically
-from leafstation.support.editor import fingerprint, version_of
 from leafstation.support.errors import InputError
 from leafstation.support.geometry import resize
 from leafstation.vision.segmenter import Segmenter, find_leaves, leaf_mask
-from leafstation_models.datasets import FolderPhoto, read_mask
+from leafstation.web.editor import fingerprint, version_of
+from leafstation_models.data.datasets import FolderPhoto, read_mask
 
 UNREDUCED_SIDE_PX = 100_000
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from werkzeug.exceptions import Gone
 
 from leafstation.support.command_line import printable
-from leafstation.support.editor import fingerprint
 from leafstation.support.errors import InputError
-from leafstation_models.datasets import FolderPhoto, list_photos, unreadable_photos
+from leafstation.web.editor import fingerprint
+from leafstation_models.data.datasets import FolderPhoto, list_photos, unreadable_photos
 from leafstation_models.labelling.open_photo import OpenPhoto
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from leafstation.files.images import read_photo
 from leafstation.support.arrays import Array, size_of
 from leafstation.support.errors import InputError
-from leafstation_models.datasets import labelled_photos
+from leafstation_models.data.datasets import labelled_photos
 from leafstation_models.synthesis.backgrounds import leafless_patches
 from leafstation_models.synthesis.scenes import Materials
 from leafstation_models.training.examples import Example

@@ -14,13 +14,13 @@ from leafstation.records.frames import Photo
 from leafstation.support.arrays import Array, pick, size_of
 from leafstation.support.geometry import resize
 from leafstation.vision.segmenter import ModelInput, find_leaves
-from leafstation_models.evaluation import score_masks
 from leafstation_models.networks.leaf_segnet import LeafSegNet
+from leafstation_models.networks.trained import Trained
 from leafstation_models.paper.segnet import PaperSegNet
+from leafstation_models.scoring.evaluation import score_masks
 from leafstation_models.synthesis.backgrounds import drawn_soil, leafless_patches
 from leafstation_models.synthesis.scenes import LeaflessScenes
 from leafstation_models.teaching.teacher import Teacher
-from leafstation_models.trained import Trained
 from leafstation_models.training.augment import blind, crop, rephotograph
 from leafstation_models.training.examples import Example, ExampleSource
 from leafstation_models.training.loop import Progress, Schedule, train

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from leafstation.support.errors import InputError
-from leafstation_models.datasets import FolderPhoto, labelled_photos
-from leafstation_models.tables import read_rows
+from leafstation_models.data.datasets import FolderPhoto, labelled_photos
+from leafstation_models.data.tables import read_rows
 from leafstation_models.training.examples import Example
 
 SAME_VIEW_CORRELATION = 0.8

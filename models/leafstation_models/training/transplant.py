@@ -9,7 +9,7 @@ from torch.nn import functional
 from leafstation_models.networks.leaf_segnet import LeafSegNet
 from leafstation_models.networks.mobilenet import MobileNet, imagenet_mobilenet
 from leafstation_models.networks.strided_leaf_net import StridedLeafNet
-from leafstation_models.trained import LEAF_SEGNET, LEAF_SEGNET_INPUT, Trained, shipped_weights_path
+from leafstation_models.networks.trained import LEAF_SEGNET, LEAF_SEGNET_INPUT, Trained, shipped_weights_path
 from leafstation_models.training.batches import Batch
 from leafstation_models.training.examples import ExampleSource
 from leafstation_models.training.loop import Progress, Schedule, best_device, mask_loss, train

@@ -7,7 +7,7 @@ from statistics import median
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.verdicts.sampling import EvenSample, is_midday
-from leafstation.verdicts.watch.dirt import CAPTURES_TO_REPORT
+from leafstation.watch.dirt import CAPTURES_TO_REPORT
 
 RECENT_DAYS = 120
 FULLEST_DAYS = 3

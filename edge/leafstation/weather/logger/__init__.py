@@ -1,1 +1,1 @@
-"""The guessing: what a logger's file means by its header, its times and its units."""
+"""Read a logger's file, working out what its header, its times and its units mean."""

@@ -14,7 +14,7 @@ from leafstation.weather import units
 from leafstation.weather.logger import timestamps
 from leafstation.weather.logger.columns import PROXY_FOR_SUNSHINE
 from leafstation.weather.logger.header import choose_column, find_header
-from leafstation.weather.logger_rows import has_split_decimals, sound_rows
+from leafstation.weather.logger.rows import has_split_decimals, sound_rows
 from leafstation.weather.values import POSSIBLE, split_number
 
 TIME_PARTS = ("time", "date", "year", "month", "day", "day_of_year", "minute", "half_of_day")

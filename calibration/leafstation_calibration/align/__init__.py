@@ -1,0 +1,1 @@
+"""Find the mapping from the photo to the thermal frame: by the scene, by a board or by picked points."""

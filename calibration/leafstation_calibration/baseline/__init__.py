@@ -1,0 +1,1 @@
+"""Fit a well-watered tree's line."""

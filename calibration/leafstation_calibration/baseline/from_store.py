@@ -1,0 +1,114 @@
+"""Observations for a baseline, from a station's own stored readings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time, timedelta, timezone
+from itertools import groupby
+
+import numpy as np
+
+from leafstation.records.message import parse_utc, utc_text
+from leafstation.records.reading import Reading
+from leafstation.records.reasons import Reason, Severity
+from leafstation.settings.config import StationConfig
+from leafstation.storage.store import reading_store
+from leafstation.support.errors import InputError
+from leafstation.verdicts.midday import SUSPECT_RUN
+from leafstation.verdicts.sampling import is_midday, objections_to_lesson
+from leafstation.weather.logger.timestamps import DAY_S
+from leafstation_calibration.baseline.observations import (
+    NOT_MIDDAY,
+    TOO_HUMID,
+    Observations,
+    Period,
+    Record,
+    may_have_plate,
+    objection,
+    require_one_tree,
+    was_plate_corrected,
+)
+from leafstation_calibration.left_out import Cause, LeftOut
+
+SIMULATED = Cause("simulated", "add days of real readings", is_expected=True)
+EARLIEST_DAY = date(1970, 1, 2)
+LATEST_DAY = date(2999, 1, 1)
+
+
+def from_store(config: StationConfig, region: str | None, period: Period) -> Record:
+    longitude_deg = config.station.longitude
+    start = _solar_midnight(max(period.first or EARLIEST_DAY, EARLIEST_DAY), longitude_deg)
+    end = _solar_midnight(min(period.last or LATEST_DAY, LATEST_DAY) + timedelta(1), longitude_deg)
+    sieve = _Sieve(longitude_deg, may_have_plate(config))
+    with reading_store(config.station.data_dir) as store:
+        latest = store.latest()
+        require_one_tree({reading.region for reading in latest}, region)
+        sieve.take(store.readings(start, end, [region] if region else []))
+    if not sieve.rows and not sieve.left_out:
+        newest = max((reading.time or "" for reading in latest), default="")[:10]
+        hint = f"the newest is of {newest}" if newest else "there are none yet"
+        raise InputError(f"--from and --to: the station has no readings on those days; {hint}")
+    return sieve.record()
+
+
+def _solar_midnight(day: date, longitude_deg: float) -> str:
+    return utc_text(datetime.combine(day, time(), timezone.utc) - timedelta(days=longitude_deg / 360))
+
+
+class _Sieve:
+    """Keeps the numbers of the readings that a line can be fitted to, and counts the rest."""
+
+    def __init__(self, longitude_deg: float, site_has_plate: bool) -> None:
+        self._longitude_deg = longitude_deg
+        self._site_has_plate = site_has_plate
+        self.rows: dict[bool, list[tuple[float, ...]]] = defaultdict(list)
+        """By whether they are simulated. Each row holds the fields of `Observations`."""
+        self.left_out = LeftOut()
+
+    def take(self, readings: Iterable[Reading]) -> None:
+        for day, of_one_day in groupby(readings, self._solar_day):
+            midday = []
+            for reading in of_one_day:
+                if is_midday(reading):
+                    midday.append(reading)
+                else:
+                    self.left_out.add(NOT_MIDDAY)
+            suspect = _suspect_sensor(midday)
+            for reading in midday:
+                cause = Cause.of(suspect) if suspect else _why_left_out(reading)
+                if cause:
+                    self.left_out.add(cause)
+                else:
+                    self.rows[reading.simulated].append(self._row(day, reading))
+
+    def record(self) -> Record:
+        real, simulated = self.rows[False], self.rows[True]
+        if real:  # A trial run must not bend a real tree's line.
+            self.left_out.add(SIMULATED, len(simulated))
+        source = "simulated readings" if simulated and not real else "the station's readings"
+        columns = np.array(real or simulated, float).reshape(-1, 6).T
+        return Record(Observations(*columns), self.left_out, "sunlit", hours_are_solar=True, source=source)
+
+    def _solar_day(self, reading: Reading) -> float:
+        assert reading.time
+        return (parse_utc(reading.time).timestamp() / DAY_S + self._longitude_deg / 360) // 1
+
+    def _row(self, day: float, reading: Reading) -> tuple[float, ...]:
+        assert reading.solar_hour is not None and reading.vpd_kpa is not None
+        assert reading.leaf_temp_c is not None and reading.air_temp_c is not None
+        correction_k = reading.camera_correction_k
+        by_plate = was_plate_corrected(reading.corrected_by, correction_k is not None, self._site_has_plate)
+        above_air_k = reading.leaf_temp_c - reading.air_temp_c
+        return day, reading.solar_hour, reading.vpd_kpa, above_air_k, correction_k or 0, by_plate
+
+
+def _suspect_sensor(midday: Sequence[Reading]) -> Reason | None:
+    """A sensor that was caught giving wrong numbers was probably giving them all that day."""
+    counts = Counter(reason for reading in midday for reason in reading.causes if reason.severity == Severity.SUSPECT)
+    return next((reason for reason, count in counts.most_common() if count >= SUSPECT_RUN), None)
+
+
+def _why_left_out(reading: Reading) -> Cause | None:
+    reason = objection(reading.causes) or next(iter(objections_to_lesson(reading)), None)
+    if reason == Reason.LOW_VPD:
+        return TOO_HUMID
+    return Cause.of(reason) if reason else None

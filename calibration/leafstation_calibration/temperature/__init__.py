@@ -1,0 +1,1 @@
+"""Check the thermal camera against a thermometer."""

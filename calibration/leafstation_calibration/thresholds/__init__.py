@@ -1,0 +1,1 @@
+"""Alert levels from a grower's pressure-chamber values."""

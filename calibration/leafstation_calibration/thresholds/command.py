@@ -1,0 +1,108 @@
+"""`leafstation-calibrate thresholds`: alert levels from a grower's own pressure-chamber values."""
+
+import json
+from pathlib import Path
+
+import click
+import numpy as np
+
+from leafstation.report.plots import Line, Point, scatter_svg
+from leafstation.settings.config import StationConfig
+from leafstation.settings.site import load_site
+from leafstation.storage.store import reading_store
+from leafstation.support.atomic import write_atomically
+from leafstation.support.command_line import printable
+from leafstation.support.documents import load_toml
+from leafstation.support.errors import InputError, suggest
+from leafstation_calibration.thresholds.chamber_days import Pairing, pair_with_days
+from leafstation_calibration.thresholds.chamber_table import TableHints, read_chamber_table
+from leafstation_calibration.thresholds.fit import MIN_DAYS, ChamberLine, levels_at, require_measured, weakness
+
+PLOT_FILE = "thresholds.svg"
+
+
+def suggest_levels(
+    table_path: Path, hints: TableHints, config_path: Path, target_mpa: float, region: str | None, out: Path | None
+) -> None:
+    """Standard output is TOML from top to bottom, so that all of it can be pasted."""
+    config = load_toml(StationConfig, config_path)
+    plot_path = out or config.station.data_dir / PLOT_FILE
+    if plot_path.suffix.lower() != ".svg":
+        raise InputError(f"--out: {plot_path} must be an SVG file, such as {PLOT_FILE}")
+    trees = load_site(config).region_names
+    if region and region not in trees:
+        raise InputError(f"--region: the station has no tree '{region}'; {suggest(region, trees)}")
+    table = read_chamber_table(table_path, trees, hints)
+    with reading_store(config.station.data_dir) as store:
+        stored = {tree: store.days(tree) for tree in trees}
+    try:
+        pairing = pair_with_days(table.leaves, stored, region)
+        line = _fit(pairing)
+    except InputError as error:
+        raise InputError(f"{table_path}: {error}") from None
+
+    require_measured(line, target_mpa)
+    problem = weakness(line, target_mpa)
+    if problem:
+        _plot(line, {}, plot_path)
+        furthest = pairing.tree_days[int(np.argmax(np.abs(line.misses)))]
+        raise InputError(
+            f"{table_path}: the fit is too weak to set an alert by: {problem}; look at {plot_path}, "
+            f"check {furthest.tree} on {furthest.day}, which is furthest from the line, and add both wet and dry days"
+        )
+    on_above, off_below = levels_at(line, target_mpa)
+    _plot(line, {"on_above": on_above, "off_below": off_below}, plot_path)
+
+    remarks = [table.description, *_remarks(pairing, line, target_mpa, off_below), f"Look at the plot, {plot_path}"]
+    if config.alerts.periods:
+        remarks.append("The config has [[alerts.periods]] already; check which should apply when")
+    for remark in remarks:
+        click.echo(f"# {printable(remark)}.")
+    click.echo(_toml(on_above, off_below, region if len(trees) > 1 else None))
+
+
+def _fit(pairing: Pairing) -> ChamberLine:
+    day_count = len({tree_day.day for tree_day in pairing.tree_days})
+    if day_count < MIN_DAYS:
+        advice = pairing.left_out.explained(len(pairing.tree_days), otherwise="add more days")
+        raise InputError(f"only {day_count} of its days can be used, and a fit needs {MIN_DAYS}; {advice}")
+    return ChamberLine.through(pairing.tree_days)
+
+
+def _equation(line: ChamberLine) -> str:
+    sign = "-" if line.slope_per_mpa < 0 else "+"
+    return f"index = {line.intercept:.2f} {sign} {abs(line.slope_per_mpa):.2f} × MPa"
+
+
+def _remarks(pairing: Pairing, line: ChamberLine, target_mpa: float, off_below: float) -> list[str]:
+    trees = ", ".join(sorted({tree_day.tree for tree_day in pairing.tree_days}))
+    driest_mpa, wettest_mpa = line.range_mpa
+    remarks = [f"Left out {pairing.left_out}"] if pairing.left_out else []
+    return [
+        *remarks,
+        f"Fitted to {line.day_count} days of {trees}, from {driest_mpa:.2f} to {wettest_mpa:.2f} MPa",
+        f"The line is {_equation(line)}, with R² {line.explained_share():.2f} on days left out",
+        f"The alert starts at {target_mpa:g} MPa (the level is good to ± {line.sd_at(target_mpa):.2f}) "
+        f"and ends at {line.potential_at_mpa(off_below):.2f} MPa",
+        f"One day's index gives the potential to about ± {line.scatter / -line.slope_per_mpa:.2f} MPa",
+        f"These levels hold only for {pairing.scale}",
+    ]
+
+
+def _toml(on_above: float, off_below: float, only_region: str | None) -> str:
+    lines = ["[alerts]"]
+    if only_region:
+        quoted = json.dumps(only_region, ensure_ascii=False)
+        lines = ["[[alerts.periods]]", f"region = {quoted}", 'from = "01-01"', 'to = "12-31"']
+    return "\n".join([*lines, f"on_above = {on_above:.2f}", f"off_below = {off_below:.2f}"])
+
+
+def _plot(line: ChamberLine, levels: dict[str, float], path: Path) -> None:
+    driest_mpa, wettest_mpa = line.range_mpa
+    lines = [Line(_equation(line), (driest_mpa, line.index_at(driest_mpa)), (wettest_mpa, line.index_at(wettest_mpa)))]
+    for name, level in levels.items():
+        lines.append(Line(f"{name} = {level:.2f}", (driest_mpa, level), (wettest_mpa, level), dashed=True))
+    points = [Point(float(x), float(y)) for x, y in zip(line.potentials_mpa, line.indices, strict=True)]
+    title = "Stored index against the pressure chamber"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, scatter_svg(title, "Water potential (MPa)", "Stress index", points, lines).encode())

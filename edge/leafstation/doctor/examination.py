@@ -1,0 +1,309 @@
+"""Try each part of a station for real, and say how to mend what fails."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+from functools import cached_property
+from tempfile import TemporaryFile
+from typing import Literal
+
+from leafstation.cameras.base import CameraError
+from leafstation.doctor.damaged_files import DamagedFile, damaged_files
+from leafstation.equipment.clock import Clock
+from leafstation.equipment.factory import open_weather
+from leafstation.equipment.live_cameras import live_captures
+from leafstation.equipment.site import station_site
+from leafstation.measuring.measure import measure
+from leafstation.measuring.shape_checks import check_shapes
+from leafstation.physics.air import Weather
+from leafstation.publishing.probe import probe_broker
+from leafstation.records.frames import Capture
+from leafstation.records.reading import Reading
+from leafstation.records.reasons import Reason, Severity
+from leafstation.records.summary import DailySummary
+from leafstation.settings.config import StationConfig
+from leafstation.settings.remote_changes import describe_changes
+from leafstation.settings.site import Site
+from leafstation.settings.site_files import config_on_copies, site_files
+from leafstation.storage.disk_space import disk_free_mb, disk_warning
+from leafstation.storage.store import STORE_FILE, reading_store
+from leafstation.support.errors import InputError
+from leafstation.verdicts.readiness import first_verdict_day, unknown_period_regions, why_alerts_are_off
+from leafstation.vision.segmenter import OnnxSegmenter, Segmenter
+from leafstation.weather.sensor import read_plate_c
+
+WAIT_FOR_TOPICS_S = 70
+Mark = Literal["ok", "note", "FAIL"]
+Result = tuple[Mark, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    mark: Mark
+    """A note means that the station works, but less well than it could."""
+    text: str
+
+
+def examine(
+    config: StationConfig, grab: Callable[[], Capture] | None = None, segmenter: Segmenter | None = None
+) -> Iterator[Finding]:
+    """Each finding as soon as it is made. The last says whether, and from when, there will be a verdict.
+
+    `grab` gives a capture. Without it, one comes from the running station or from the cameras.
+    A running station lends its `segmenter`, so that the model is not in memory twice.
+    """
+    examination = _Examination(config, grab, segmenter)
+    checks = {
+        "files": examination.files,
+        "settings": examination.settings,
+        "model": examination.model,
+        "cameras": examination.cameras,
+        "weather": examination.weather,
+        "plate": examination.plate,
+        "calibration": examination.calibration,
+        "shapes": examination.shapes,
+        "sensors": examination.sensors,
+        "clock": examination.clock,
+        "disk": examination.disk,
+        "broker": examination.broker,
+        "verdict": examination.verdict,
+    }
+    for part, check in checks.items():
+        for mark, text in _results_of(check):
+            if mark == "FAIL" and part not in ("files", "disk", "broker"):
+                examination.failed_parts.append(part)
+            yield Finding(part, mark, text)
+
+
+def _results_of(check: Callable[[], Iterator[Result]]) -> Iterator[Result]:
+    try:
+        yield from check()
+    except (InputError, CameraError) as error:
+        yield "FAIL", str(error)
+    except OSError as error:
+        yield "FAIL", f"{error}; check permissions, and run this as the station's user"
+
+
+def _in_words(reason: Reason) -> str:
+    return f"{reason.code}: {reason.words}. {reason.advice}"
+
+
+class _Examination:
+    """Each check yields its results, and leaves what it found for the later ones."""
+
+    def __init__(self, config: StationConfig, grab: Callable[[], Capture] | None, segmenter: Segmenter | None) -> None:
+        self._config = config
+        self._grab = grab
+        self._site: Site | None = None
+        self._segmenter = segmenter
+        self._capture: Capture | None = None
+        self._air: Weather | None = None
+        self._damaged: list[DamagedFile] = []
+        self._readings: list[Reading] = []
+        self.failed_parts: list[str] = []
+
+    @cached_property
+    def _stored(self) -> tuple[list[Reading], list[DailySummary]]:
+        """The last reading and the last day of each tree that the station still has."""
+        folder = self._config.station.data_dir
+        if not self._site or not (folder / STORE_FILE).exists():
+            return [], []
+        trees = self._site.region_names
+        with reading_store(folder) as store:
+            readings = [reading for reading in store.latest() if reading.region in trees]
+            return readings, [day for day in store.latest_days() if day.region in trees]
+
+    def files(self) -> Iterator[Result]:
+        self._damaged = damaged_files(self._config)
+        for file in self._damaged:
+            yield ("FAIL" if file.needs_mending else "note"), file.problem
+        if not self._damaged:
+            yield "ok", "none is damaged"
+
+    def settings(self) -> Iterator[Result]:
+        if any(file.stops_measuring for file in self._damaged):
+            yield "FAIL", "they are incomplete without the damaged files above"
+            return
+        runs_on_copies = any(file.damage() for file in site_files(self._config))
+        self._site = station_site(config_on_copies(self._config) if runs_on_copies else self._config)
+        place = self._config.station
+        results: list[Result] = [("note", change) for change in describe_changes(self._config)]
+        if place.longitude_has_wrong_sign:
+            results.append(("FAIL", f"{place.longitude:g} in {place.timezone}; {_in_words(Reason.WRONG_LONGITUDE)}"))
+        for region in unknown_period_regions(self._site):
+            results.append(("FAIL", f"alerts.periods names the tree '{region}', which this station lacks; rename it"))
+        yield from results or [("ok", f"{self._config.crop.name or 'no crop'}, by the method {self._site.method}")]
+
+    def model(self) -> Iterator[Result]:
+        model = self._config.model
+        self._segmenter = self._segmenter or OnnxSegmenter(model.path, provider=model.provider, frugal=True)
+        yield "ok", self._segmenter.name
+
+    def cameras(self) -> Iterator[Result]:
+        camera = self._config.camera
+        if self._grab:
+            capture = self._grab()
+        else:
+            # Whether the cameras work does not wait on their warming up.
+            at_once = self._config.model_copy(update={"camera": camera.model_copy(update={"warm_up_s": 0})})
+            with live_captures(at_once) as grab:
+                capture = grab()
+        self._capture = capture
+        sizes = [f"{frame.size[0]}×{frame.size[1]}" for frame in (capture.photo, capture.thermal) if frame]
+        yield "ok", f"{camera.visible} and {camera.thermal}, {' and '.join(sizes)}"
+
+    def weather(self) -> Iterator[Result]:
+        source = self._config.weather.source
+        if source == "none":
+            yield "note", "there is none; set source under [weather]"
+            return
+        moment = (self._capture and self._capture.time) or datetime.now(timezone.utc)
+        deadline_s = time.monotonic() + (WAIT_FOR_TOPICS_S if source == "mqtt" else 0)
+        with closing(open_weather(self._config)) as weather:
+            air = weather.at(moment)
+            while not air and time.monotonic() < deadline_s:
+                time.sleep(0.2)
+                air = weather.at(moment)
+            notice = weather.notice
+        if not air:
+            yield (
+                "FAIL",
+                f"the {source} source has nothing for this moment; check that it is written, and its time zone",
+            )
+            return
+        self._air = air
+        yield "ok", f"{air.air_temp_c:.1f} °C and {air.humidity_pct:.0f} %, from {source}"
+        if notice:
+            yield "note", notice
+
+    def plate(self) -> Iterator[Result]:
+        plate = self._site.settings.plate if self._site else self._config.plate
+        if not plate:
+            yield "ok", "there is none"
+            return
+        capture = self._capture
+        if plate.sensor:
+            plate_c: float | None = read_plate_c(plate.sensor)
+        elif capture and capture.plate_temp_c is not None:
+            plate_c = capture.plate_temp_c
+        else:
+            plate_c = self._air.plate_temp_c if self._air else None
+        if capture:
+            self._capture = replace(capture, plate_temp_c=plate_c)
+        if plate_c is None:
+            yield "FAIL", "nothing gives its temperature; set plate.sensor, or add plate_temp to the weather"
+        elif not plate.polygon:
+            yield "FAIL", "it is not drawn; run 'leafstation-calibrate regions --config ...'"
+        else:
+            yield "ok", f"{plate_c:.1f} °C"
+
+    def calibration(self) -> Iterator[Result]:
+        if self._site and self._site.alignment is None:
+            yield "FAIL", "there is none; run 'leafstation-calibrate align --config ...'"
+            return
+        if not self._site or not self._capture or not self._segmenter:
+            yield "note", "it cannot be tried until the failures above are mended"
+            return
+        measurement = measure(self._capture, self._air, self._site, self._segmenter)
+        if measurement.findings.misfit:
+            yield "FAIL", measurement.findings.misfit
+            return
+        self._readings = measurement.readings
+        for reading in self._readings:
+            if reading.canopy_temp_c is None:
+                cause = reading.causes[0]
+                yield "FAIL" if cause.severity >= Severity.FAILURE else "note", f"{reading.region}: {_in_words(cause)}"
+            else:
+                yield "ok", reading.summary
+
+    def shapes(self) -> Iterator[Result]:
+        if not (self._site and self._capture and self._segmenter):
+            return
+        if all(reading.canopy_temp_c is None for reading in self._readings):
+            return
+        for check in check_shapes(self._site, self._capture, self._air, self._segmenter):
+            if check.problem:
+                yield "FAIL", f"{check.shape.name}: {check.problem}"
+            else:
+                yield "ok", f"{check.shape.name}: {check.reads}"
+
+    def sensors(self) -> Iterator[Result]:
+        """Most failing sensors only show over hours or days, so the station's own last findings are asked too."""
+        stored_readings, days = self._stored
+        when_seen = {reason: f"on {day.date}" for day in days for reason in day.causes}
+        when_seen |= {reason: "in the last reading" for reading in stored_readings for reason in reading.causes}
+        failing_now = {reason for reading in self._readings for reason in reading.causes}
+        when_seen |= dict.fromkeys(failing_now, "now")
+        faults = [reason for reason in when_seen if reason.part or reason.severity == Severity.SUSPECT]
+        for reason in faults:
+            # A camera or a calibration that has been mended since shows as sound above. A sensor needs a midday.
+            is_failing = reason.severity == Severity.SUSPECT or (
+                reason in failing_now and (reason.severity == Severity.FAILURE or reason == Reason.PLATE_FAULT)
+            )
+            yield "FAIL" if is_failing else "note", f"{reason.part or 'tree'}, {when_seen[reason]}: {_in_words(reason)}"
+        if not faults:
+            yield "ok", "none is suspect" if days else "none is suspect so far; most faults show only after a midday"
+
+    def clock(self) -> Iterator[Result]:
+        if Clock(self._config).trusted():
+            yield "ok", f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M} UTC"
+        else:
+            advice = "connect to NTP, fit an RTC, or set station.trust_clock"
+            yield "note", f"it is not synchronised, so readings will wait for it; {advice}"
+
+    def disk(self) -> Iterator[Result]:
+        folder = self._config.station.data_dir
+        # A folder that root made here would be one that the station cannot write.
+        nearest_folder = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        TemporaryFile(dir=nearest_folder).close()
+        backlog = 0
+        if (folder / STORE_FILE).exists():
+            with reading_store(folder) as store:
+                backlog = store.backlog()
+        free_mb = disk_free_mb(nearest_folder) or 0
+        archive_bytes = sum(path.stat().st_size for path in folder.glob("archive/*.zip"))
+        trees = len(self._site.region_names) if self._site else 1
+        warning = disk_warning(free_mb, archive_bytes, trees, self._config.station.interval_s)
+        if warning:
+            yield "note", f"{free_mb} MB free; {warning}"
+        else:
+            yield "ok", f"{free_mb} MB free, {backlog} readings unsent"
+
+    def broker(self) -> Iterator[Result]:
+        if self._config.mqtt:
+            yield "ok", probe_broker(self._config.mqtt)
+        else:
+            yield "note", "there is none, so readings are only stored; add an [mqtt] table"
+
+    def verdict(self) -> Iterator[Result]:
+        site = self._site
+        advice = why_alerts_are_off(site) if site else None
+        if not site or self.failed_parts:
+            failed = ", ".join(dict.fromkeys(self.failed_parts))
+            yield (
+                "note",
+                f"there will be none until these are mended: {failed}" + (f"; also {advice}" if advice else ""),
+            )
+            return
+        days = self._stored[1]
+        today = datetime.now(timezone.utc).date()
+        judged = [day for day in days if day.valid_until and day.valid_until >= today.isoformat()]
+        first_day = first_verdict_day(site, today)
+        learning = next((day.learning for day in days if day.learning), None)
+        has_learned = days and not learning and not any(Reason.NO_WATERED_LEVEL in day.causes for day in days)
+        if advice:
+            yield "note", f"do not count on one until you {advice}"
+        elif judged:
+            yield "ok", "the station gives one: " + ", ".join(f"{day.region} is {day.state}" for day in judged)
+        elif first_day == today or has_learned:
+            yield "ok", "from the next sunny midday"
+        elif learning and (first_day or site.reference_trees):
+            yield "ok", f"once the baseline is learned; it has {learning}"
+        elif first_day:
+            yield "ok", f"from about {first_day}, once the baseline is learned, if the middays are sunny"
+        else:
+            progress = f"it has {learning}" if learning else "the station has not learned from any of them"
+            yield "note", f"the days under crop.well_watered are past, and {progress}; list some that are still to come"

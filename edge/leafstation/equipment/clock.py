@@ -1,0 +1,44 @@
+"""Whether this computer's date can be trusted."""
+
+import ctypes
+import time
+from datetime import datetime, timezone
+from pathlib import Path
+
+from leafstation.settings.config import StationConfig
+
+RTC_SECONDS = Path("/sys/class/rtc/rtc0/since_epoch")
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+EARLIEST = datetime(2026, 1, 1, tzinfo=timezone.utc)
+MAX_RTC_GAP_S = 120
+TIME_ERROR = 5
+TIMEX_BYTES = 512
+
+
+def _kernel_is_synchronised() -> bool:
+    """The kernel knows whichever time service is running. A zeroed request to adjtimex sets nothing."""
+    return 0 <= ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(TIMEX_BYTES)) < TIME_ERROR
+
+
+def _rtc_agrees() -> bool:
+    """A Pi 5 or Jetson has an RTC even with no battery. It then starts at 1970, and the system guesses the date."""
+    try:
+        rtc_s = int(RTC_SECONDS.read_text())
+    except (OSError, ValueError):
+        return False
+    return rtc_s > EARLIEST.timestamp() and abs(rtc_s - time.time()) < MAX_RTC_GAP_S
+
+
+class Clock:
+    def __init__(self, config: StationConfig) -> None:
+        self._trusted = config.station.trust_clock or not config.camera.is_hardware
+
+    def trusted(self) -> bool:
+        """Once set, a clock stays good for months, though the kernel stops vouching for it after hours offline."""
+        self._trusted = self._trusted or _kernel_is_synchronised() or _rtc_agrees()
+        return self._trusted
+
+    @staticmethod
+    def since_boot() -> tuple[str, float]:
+        """This boot's id, and the seconds since it began, which setting the date does not move."""
+        return BOOT_ID.read_text().strip(), time.clock_gettime(time.CLOCK_BOOTTIME)

@@ -1,0 +1,1 @@
+"""The other end of the broker: show every station's trees, and send commands to stations."""

@@ -1,0 +1,88 @@
+"""The last that each station of a fleet has said. It is held in memory only."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from leafstation.fleet.received import ReceivedDay, ReceivedHealth, ReceivedReading, read
+from leafstation.publishing import topics
+
+MAX_STATIONS = 10_000
+MAX_TREES_OF_A_STATION = 128
+MAX_NAME_CHARACTERS = 64
+
+SUBSCRIPTIONS = [
+    topics.station_topic("+", subtopic)
+    for subtopic in (
+        topics.STATUS,
+        topics.HEALTH,
+        topics.tree_subtopic("+", topics.DAILY),
+        topics.tree_subtopic("+", topics.LATEST),
+    )
+]
+
+
+@dataclass
+class HeardStation:
+    subtopics: set[str] = field(default_factory=set)
+    """The subtopics that hold a message."""
+    unreadable: set[str] = field(default_factory=set)
+    is_online: bool = False
+    health: ReceivedHealth | None = None
+    days: dict[str, ReceivedDay | None] = field(default_factory=dict)
+    """By region, as is `readings`. None stands for a message that could not be read."""
+    readings: dict[str, ReceivedReading | None] = field(default_factory=dict)
+    heard_live: datetime | None = None
+    """When a message last came that was not a retained one, by the listener's own clock."""
+
+    @property
+    def regions(self) -> set[str]:
+        return {*self.days, *self.readings}
+
+    def hear(self, subtopic: str, payload: bytes) -> None:
+        """An empty payload removes what the subtopic held."""
+        region = topics.region_of(subtopic)
+        kind = topics.kind_of(subtopic)
+        is_readable = True
+        if subtopic == topics.STATUS:
+            self.is_online = payload == topics.ONLINE.encode()
+        elif subtopic == topics.HEALTH:
+            self.health = read(ReceivedHealth, payload)
+            is_readable = self.health is not None
+        elif not self._has_room_for(region):
+            return
+        elif kind == topics.DAILY:
+            self.days[region] = read(ReceivedDay, payload)
+            is_readable = self.days[region] is not None
+        else:
+            self.readings[region] = read(ReceivedReading, payload)
+            is_readable = self.readings[region] is not None
+
+        self.subtopics.add(subtopic)
+        self.unreadable.discard(subtopic)
+        if not payload:
+            self._forget(subtopic)
+        elif not is_readable:
+            self.unreadable.add(subtopic)
+
+    def _has_room_for(self, region: str) -> bool:
+        regions = self.regions
+        return 0 < len(region) <= MAX_NAME_CHARACTERS and (region in regions or len(regions) < MAX_TREES_OF_A_STATION)
+
+    def _forget(self, subtopic: str) -> None:
+        self.subtopics.remove(subtopic)
+        by_region = self.days if topics.kind_of(subtopic) == topics.DAILY else self.readings
+        by_region.pop(topics.region_of(subtopic), None)
+
+
+def take_in(stations: dict[str, HeardStation], topic: str, payload: bytes, heard_live: datetime | None) -> None:
+    """Add a message to the station that its topic names. The station named in its payload is not trusted."""
+    _root, station_id, subtopic = topic.split("/", 2)
+    has_room = station_id in stations or len(stations) < MAX_STATIONS
+    if not has_room or not 0 < len(station_id) <= MAX_NAME_CHARACTERS:
+        return
+    station = stations.setdefault(station_id, HeardStation())
+    station.hear(subtopic, payload)
+    if heard_live and payload and subtopic != topics.STATUS:  # The broker itself sends a dead station's status.
+        station.heard_live = heard_live
+    if not station.subtopics:
+        del stations[station_id]

@@ -1,0 +1,1 @@
+"""The running station: its loop, and the parts that the loop drives."""

@@ -1,0 +1,1 @@
+"""From the sensors, through the chain, into the store and the archive."""

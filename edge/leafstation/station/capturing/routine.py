@@ -1,0 +1,97 @@
+"""One turn of the station: a capture through the chain, and into the store and the archive."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from leafstation.equipment.clock import Clock
+from leafstation.measuring.measure import Measurement, sun_for
+from leafstation.records.frames import Capture
+from leafstation.records.reading import Reading
+from leafstation.records.reasons import Reason
+from leafstation.settings.config import StationConfig
+from leafstation.station.capturing.reading_writer import ReadingWriter
+from leafstation.station.capturing.sensors import Sensors
+from leafstation.station.capturing.station_chain import StationChain
+from leafstation.station.problems import Problems
+from leafstation.storage.archive import Archive, KeptCapture
+from leafstation.storage.shared_store import SharedStore
+
+
+def _blaming_logger_clock(reading: Reading) -> Reading:
+    """A method that needs no weather is not troubled by the logger's clock."""
+    return reading.with_reason(Reason.LOGGER_CLOCK) if Reason.NO_WEATHER in reading.causes else reading
+
+
+class CaptureRoutine:
+    def __init__(
+        self,
+        config: StationConfig,
+        sensors: Sensors,
+        chain: StationChain,
+        store: SharedStore,
+        clock: Clock,
+        problems: Problems,
+    ) -> None:
+        self._sensors = sensors
+        self._chain = chain
+        self._clock = clock
+        self._problems = problems
+        self._writer = ReadingWriter(config, store, clock, chain)
+        self.archive = Archive(config.station.data_dir, round(config.archive.budget_mb * 1e6))
+
+    @property
+    def readings_in_memory(self) -> int:
+        return self._writer.in_memory
+
+    def record(self, keep_going: Callable[[], bool]) -> tuple[Capture, Measurement] | None:
+        """None if the station was stopped before the cameras answered."""
+        self._problems.attempt("old pictures", self.archive.make_room)
+        is_dated = self._clock.trusted()
+        capture = self._sensors.capture(keep_going, is_dated)
+        if not capture.thermal and not keep_going():
+            return None
+        since_boot = None if is_dated else self._clock.since_boot()
+        weather = self._sensors.weather_at(capture.time if is_dated else None)
+        kept = self._prepared(capture)
+
+        # Readings that were waiting for the clock go through the chain before this one.
+        self.flush()
+        measurement = self._chain.measure(kept.capture, weather)
+        readings = measurement.readings
+        if self._sensors.logger_clock_is_wrong:
+            readings = [_blaming_logger_clock(reading) for reading in readings]
+        if since_boot:
+            self._writer.hold(readings, since_boot)
+        else:
+            outcome = self._chain.conclude(readings)
+            readings = outcome.readings
+            self._writer.accept(outcome)
+        self.flush()
+
+        measurement = replace(measurement, readings=readings)
+        misfit = measurement.findings.misfit
+        self._problems.report("calibration", misfit and f"{capture.source or 'the cameras'}: {misfit}")
+        if kept.jpeg:
+            self._problems.attempt("archive", lambda: self.archive.add(kept, weather, measurement))
+        self._problems.attempt("drift.json", self._chain.watch.save_if_due)
+        return capture, measurement
+
+    def rest(self) -> None:
+        """For the night."""
+        self._sensors.rest()
+        self.flush()
+        self._writer.accept(self._chain.end_day())
+        self.flush()
+
+    def flush(self, give_up_on_clock: bool = False) -> None:
+        self._problems.attempt("store", lambda: self._writer.flush(give_up_on_clock))
+
+    def finish(self, give_up_on_clock: bool) -> None:
+        self.flush(give_up_on_clock)
+        self._problems.attempt("drift.json", self._chain.watch.save)
+
+    def _prepared(self, capture: Capture) -> KeptCapture:
+        def prepare() -> KeptCapture:
+            return self.archive.prepare(capture, sun_for(capture, self._chain.site).hour)
+
+        return self._problems.attempt("pictures", prepare) or KeptCapture(capture)

@@ -1,0 +1,92 @@
+"""The station's cameras, plate thermometer and weather source. One that fails leaves a gap and a problem."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timezone
+
+from leafstation.cameras.worker import CameraWorker
+from leafstation.equipment.factory import cameras_class, open_weather
+from leafstation.physics.air import Weather
+from leafstation.records.frames import Capture
+from leafstation.records.reasons import Reason
+from leafstation.settings.config import StationConfig
+from leafstation.settings.site_files import config_on_copies
+from leafstation.station.problems import Problems, Retried
+from leafstation.weather.sensor import read_plate_c
+from leafstation.weather.source import LoggerClockError
+
+LOGGER_CLOCK_PART = str(Reason.LOGGER_CLOCK.part)
+
+
+class Sensors:
+    def __init__(self, config: StationConfig, problems: Problems) -> None:
+        self._config = config
+        self._problems = problems
+        self._cameras_class = cameras_class(config.camera)
+        # The simulator draws its orchard from the calibration files, and must not fail with them.
+        self.cameras = CameraWorker(config_on_copies(config), self._cameras_class)
+        self.weather_source = Retried("weather", lambda: open_weather(config), problems)
+
+    @property
+    def logger_clock_is_wrong(self) -> bool:
+        return LOGGER_CLOCK_PART in self._problems.by_part
+
+    def close(self) -> None:
+        self.cameras.close()
+        if self.weather_source.opened:
+            self.weather_source.opened.close()
+
+    def is_day(self) -> bool:
+        return self._cameras_class.is_day(self._config, datetime.now(timezone.utc))
+
+    def rest(self) -> None:
+        """Switch the cameras off for the night. The other sensors are still read, so that health knows of them."""
+        self.cameras.rest()
+        self._problems.report("camera", None)
+        self._plate_c()
+        self.weather_at(datetime.now(timezone.utc))
+
+    def capture(self, keep_waiting: Callable[[], bool], time_is_trusted: bool) -> Capture:
+        """Without frames if the cameras failed, or if the wait was given up."""
+        capture = self._problems.attempt("camera", lambda: self.cameras.capture(keep_waiting))
+        if capture is None:
+            capture = Capture(None, None, datetime.now(timezone.utc), simulated=self._cameras_class.is_simulated)
+        capture = replace(capture, time_is_trusted=time_is_trusted)
+        if capture.source:
+            return self._with_logger_zone(capture)
+        if self._config.plate and self._config.plate.sensor:
+            return replace(capture, plate_temp_c=self._plate_c())
+        return capture
+
+    def weather_at(self, time: datetime | None) -> Weather | None:
+        source = self.weather_source.get()
+        if source is None:
+            return None
+        weather = None
+        wrong_clock = None
+        try:
+            weather = source.at(time)
+            self._problems.report("weather", None)
+        except LoggerClockError as error:
+            wrong_clock = str(error)
+        except Exception as error:
+            self._problems.report_error("weather", error)
+        self._problems.report(LOGGER_CLOCK_PART, wrong_clock)
+        self._problems.report("weather data", source.notice)
+        return weather
+
+    def _plate_c(self) -> float | None:
+        sensor = self._config.plate.sensor if self._config.plate else None
+        return self._problems.attempt("plate", lambda: read_plate_c(sensor)) if sensor else None
+
+    def _with_logger_zone(self, capture: Capture) -> Capture:
+        """A replayed picture's time may have no zone. A logger file that names its own names the camera's too."""
+        if self._config.weather.source != "file" or not capture.time:
+            return capture
+        from leafstation.weather.logger.file import LoggerFile
+
+        logger = self.weather_source.get()
+        time = capture.time
+        if isinstance(logger, LoggerFile):
+            time = self._problems.attempt("time zone", lambda: logger.with_zone(time)) or time
+        return replace(capture, time=time)

@@ -1,0 +1,250 @@
+"""The running station: its parts, and the loop that turns them."""
+
+import logging
+import sqlite3
+import threading
+from contextlib import ExitStack, closing, suppress
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from leafstation.cameras.sample import CameraSample
+from leafstation.equipment.clock import Clock
+from leafstation.equipment.factory import cameras_class
+from leafstation.equipment.site import check_config_against_site
+from leafstation.measuring.measure import Measurement
+from leafstation.records.frames import Capture
+from leafstation.records.health import Health
+from leafstation.records.reading import Reading
+from leafstation.settings.config import StationConfig
+from leafstation.settings.config_file import ConfigFile
+from leafstation.station.capturing.routine import CaptureRoutine
+from leafstation.station.capturing.sensors import Sensors
+from leafstation.station.capturing.setup import Setup
+from leafstation.station.capturing.station_chain import StationChain
+from leafstation.station.control_server import ControlServer
+from leafstation.station.folder_lock import sole_use_of
+from leafstation.station.health.monitor import HealthMonitor
+from leafstation.station.page_host import PageHost
+from leafstation.station.problems import Problems, Retried
+from leafstation.station.remote.mqtt_service import MqttService
+from leafstation.station.schedule import StopRequest, ticks
+from leafstation.station.systemd import Supervisor
+from leafstation.storage.shared_store import SharedStore
+from leafstation.storage.store import Store, check_format
+from leafstation.support.atomic import remove_leftovers
+from leafstation.support.errors import InputError
+from leafstation.support.memory import return_free_memory
+from leafstation.web.listener import Listener
+
+if TYPE_CHECKING:
+    from leafstation.web.server import PageServer
+
+log = logging.getLogger(__name__)
+
+FLUSH_WHEN_DONE_S = 60
+FLUSH_WHEN_STOPPED_S = 1
+
+
+class Daemon:
+    """Whatever fails while it runs becomes a problem in health, or a reading with a reason."""
+
+    def __init__(
+        self, config: StationConfig, stop: StopRequest, config_file: ConfigFile | None = None, strict: bool = True
+    ) -> None:
+        """With `strict`, a part that cannot be opened raises InputError here. Without, it is tried at every turn."""
+        self._config = config
+        self._stop = stop
+        self._config_file = config_file
+        self._problems = Problems()
+        self._supervisor = Supervisor()
+        self._clock = Clock(config)
+        self._never_asked = threading.Event()
+        self._seen: tuple[Capture, Measurement] | None = None
+        self.health: Health | None = None
+        self.config_is_mended = False
+        """Whether `run` has ended so that a new daemon can take up the mended config."""
+        self._resources = ExitStack()
+        if strict:
+            check_config_against_site(config)
+            cameras_class(config.camera).check(config)
+        try:
+            self._assemble()
+            if strict:
+                self._insist_on_every_part()
+        except BaseException:
+            self._resources.close()
+            raise
+
+    def close(self) -> None:
+        if not self.config_is_mended:
+            self._supervisor.tell("STOPPING=1")
+        self._resources.close()
+
+    def run(self, cycles: int | None = None) -> None:
+        self._supervisor.tell("READY=1")
+        turns = ticks(self._config.station.interval_s, self._keep_going, lambda: self._capture_asked.is_set())
+        for _ in islice(turns, cycles):
+            self._problems.attempt("main loop", self.cycle)
+            if self.config_is_mended:
+                break
+            # The page comes after the first turn, when it has something to show.
+            if self._config.page.enabled and cycles != 1:
+                self._page.get()
+            return_free_memory()
+        self._finish(is_counted_run=cycles is not None)
+
+    def cycle(self) -> None:
+        self._check_config()
+        if self.config_is_mended:
+            return
+        self._problems.attempt("control socket", self._control.listen)
+        self._sensors.weather_source.get()
+        self._setup.refresh()
+        if self._config.mqtt:
+            self._mqtt.get()
+        self._chain.follow_setup()
+        # Counted first, or the reading that is about to go out would always be in it.
+        backlog = self._backlog()
+        seen = None
+        if self._is_time_to_capture():
+            seen = self._routine.record(self._keep_going)
+            if seen is None:
+                return
+        else:
+            self._routine.rest()
+        self._tell_of(seen, backlog)
+
+    def _assemble(self) -> None:
+        config = self._config
+        problems = self._problems
+        folder = config.station.data_dir
+        keep_open = self._resources.enter_context
+
+        keep_open(sole_use_of(folder))
+        check_format(folder)
+        remove_leftovers(folder)
+        self._sensors = keep_open(closing(Sensors(config, problems)))
+        with suppress(OSError):  # The worker loads meanwhile. The first capture reports one that cannot start.
+            self._sensors.cameras.start()
+        self._store = keep_open(closing(SharedStore(folder)))
+        self._setup = Setup(config, self._store, problems)
+        self._chain = StationChain(folder, self._setup, self._store, problems, self._keep_going)
+        self._routine = CaptureRoutine(config, self._sensors, self._chain, self._store, self._clock, problems)
+        self._monitor = HealthMonitor(self._setup, self._chain, self._routine, self._store, self._clock, problems)
+        self._mqtt = Retried("broker login", self._open_mqtt, problems)
+        self._page = Retried("status page", self._open_page, problems)
+        self._control = keep_open(closing(ControlServer(folder, self._lend_capture, self._lend_sample, self._status)))
+        problems.attempt("control socket", self._control.listen)
+
+    def _insist_on_every_part(self) -> None:
+        self._setup.model.insist()
+        self._sensors.weather_source.insist()
+        if self._config.mqtt:
+            self._mqtt.insist()
+
+    def _open_mqtt(self) -> MqttService:
+        setup = self._setup
+        mqtt = MqttService(
+            self._config, setup.site, self._store, self._clock.trusted, self._lend_capture, lambda: setup.model.opened
+        )
+        self._resources.callback(mqtt.close)
+        return mqtt
+
+    def _open_page(self) -> PageHost:
+        page = PageHost(self._config.page, self._config.station.data_dir, self._load_page)
+        self._resources.callback(page.close)
+        address, _, _token = page.urls[0].partition("?")
+        log.info("the status page is at %s", address)
+        return page
+
+    def _load_page(self, listener: Listener) -> "PageServer":
+        from leafstation.report.language import LANGUAGE_CODES, language_of
+        from leafstation.report.status_page import NEEDS_TOKEN, Snapshot, status_app
+        from leafstation.web.server import PageServer
+
+        app = status_app(self._config, lambda: Snapshot(self._setup.site, self._status(), self._seen))
+        return PageServer(app, listener, " ".join(language_of(code).say(NEEDS_TOKEN) for code in LANGUAGE_CODES))
+
+    def _check_config(self) -> None:
+        """A config that is broken while the station runs would stop its next start at a terminal, so it is named."""
+        if self._config_file:
+            damage = self._config_file.damage()
+            self._problems.report(self._config_file.path.name, damage)
+            self.config_is_mended = self._config_file.is_on_copy and damage is None
+
+    def _backlog(self) -> int | None:
+        try:
+            return self._store.use(Store.backlog)
+        except (sqlite3.Error, OSError):
+            return None
+
+    @property
+    def _capture_asked(self) -> threading.Event:
+        return self._mqtt.opened.capture_asked if self._mqtt.opened else self._never_asked
+
+    def _is_time_to_capture(self) -> bool:
+        was_asked = self._capture_asked.is_set()
+        self._capture_asked.clear()
+        # A clock that cannot be believed may not switch the cameras off.
+        return was_asked or not self._clock.trusted() or self._sensors.is_day()
+
+    def _tell_of(self, seen: tuple[Capture, Measurement] | None, backlog: int | None) -> None:
+        """Send health, and log this turn's readings."""
+        readings = seen[1].readings if seen else []
+        with_frames = seen if seen and seen[0].thermal else None
+        self._seen = with_frames or self._seen
+        self._problems.report("stored data", self._store.damage)
+        mqtt = self._mqtt.opened
+        if mqtt:
+            self._problems.report_each(self._problems.attempt("broker checks", mqtt.problems) or {})
+        health = self._problems.attempt("health", lambda: self._monitor.assess(readings, backlog))
+        self.health = health or self.health
+        if mqtt and health:
+            self._problems.attempt("announcing", lambda: mqtt.announce(health, self._setup.site, with_frames))
+        elif mqtt:
+            mqtt.publisher.wake()
+        for reading in readings:
+            self._log(reading)
+
+    def _log(self, reading: Reading) -> None:
+        journal_fields = {
+            "READING_ID": reading.id,
+            "REGION": reading.region,
+            "CANOPY_TEMP_C": reading.canopy_temp_c,
+            "CWSI": reading.cwsi,
+            "QUALITY": reading.quality,
+        }
+        log.info("%s", reading.summary, extra=journal_fields)
+        self._supervisor.tell(f"STATUS={reading.summary}")
+
+    def _finish(self, is_counted_run: bool) -> None:
+        # After a counted run the power is cut, and with it goes any chance of dating what is held.
+        self._routine.finish(give_up_on_clock=is_counted_run)
+        if self._mqtt.opened:
+            self._mqtt.opened.publisher.flush(FLUSH_WHEN_DONE_S if self._keep_going() else FLUSH_WHEN_STOPPED_S)
+        lost = self._routine.readings_in_memory
+        if lost:
+            raise InputError(f"{self._config.station.data_dir}: {lost} readings could not be stored; check the disk")
+
+    def _keep_going(self) -> bool:
+        """Only the main loop's bounded waits call this, so the watchdog starves if it or the publisher sticks."""
+        mqtt = self._mqtt.opened
+        if not (mqtt and mqtt.publisher.is_stuck):
+            self._supervisor.feed()
+        return not self._stop.made
+
+    def _lend_capture(self) -> Capture | None:
+        return self._sensors.cameras.capture(lambda: not self._stop.made)
+
+    def _lend_sample(self) -> CameraSample:
+        return self._sensors.cameras.sample(lambda: not self._stop.made)
+
+    def _status(self) -> dict[str, object]:
+        page_urls = self._page.opened.urls if self._page.opened else []
+        return {
+            "health": vars(self.health) if self.health else None,
+            "problems": self._monitor.problems,
+            "broker": self._mqtt.opened.publisher.state if self._mqtt.opened else None,
+            "page": page_urls[0] if page_urls else None,
+            "page_urls": page_urls,
+        }

@@ -1,0 +1,167 @@
+"""A whole station in one process: simulator, daemon, broker and subscriber, all on loopback."""
+
+import asyncio
+import json
+import logging
+import socket
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from paho.mqtt.client import MQTTv311
+
+from leafstation.equipment.site import station_site
+from leafstation.physics.sun import solar_hour
+from leafstation.publishing import topics
+from leafstation.settings.config import StationConfig
+from leafstation.settings.mqtt import Mqtt
+from leafstation.simulation.fortnight import store_fortnight
+from leafstation.simulation.rig import VISIBLE_SIZE
+from leafstation.simulation.row import strips
+from leafstation.station.daemon import Daemon
+from leafstation.station.schedule import StopRequest
+from leafstation.support.documents import validate
+from leafstation.support.errors import InputError
+from leafstation.support.mqtt_client import broker_address, new_client
+from leafstation.vision.segmenter import OnnxSegmenter
+
+STATION_ID = "demo"
+WAIT_S = 20
+SOLAR_HOUR_AT_START = 12.6
+LATITUDE_DEG = 30
+ROW_CWSI = {"west": 0.17, "middle": 0.5, "east": 0.8}
+REGION_INSET_PX = 6
+CROWN_ROWS_PX = (12, 340)
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def embedded_broker() -> Iterator[str]:
+    """Yields the broker's URL."""
+    try:
+        from amqtt.broker import Broker
+    except ImportError:
+        raise InputError("the demo needs its broker; install it with: pip install amqtt") from None
+    for name in ("amqtt", "transitions"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    address = f"127.0.0.1:{_free_port()}"
+    settings = {
+        "listeners": {"default": {"type": "tcp", "bind": address}},
+        "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
+    }
+
+    async def start() -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            broker = Broker(settings)
+        await broker.start()
+        return broker
+
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="broker", daemon=True).start()
+    broker = asyncio.run_coroutine_threadsafe(start(), loop).result(WAIT_S)
+    try:
+        yield f"mqtt://{address}"
+    finally:
+        asyncio.run_coroutine_threadsafe(broker.shutdown(), loop).result(WAIT_S)
+        loop.call_soon_threadsafe(loop.stop)
+
+
+def place_at_midday(now: datetime) -> dict[str, object]:
+    """Somewhere that has summer and midday at this moment, so that the demo can keep the true time."""
+    ahead_h = (SOLAR_HOUR_AT_START - solar_hour(now, 0) + 12) % 24 - 12
+    is_northern_summer = 4 <= now.month <= 9
+    return {
+        "latitude": LATITUDE_DEG if is_northern_summer else -LATITUDE_DEG,
+        "longitude": round(15 * ahead_h, 2),
+        "timezone": f"{round(ahead_h):+03}:00",
+    }
+
+
+def _row_regions() -> list[dict[str, object]]:
+    regions: list[dict[str, object]] = []
+    for name, strip in zip(ROW_CWSI, strips(VISIBLE_SIZE[0], len(ROW_CWSI)), strict=True):
+        left = strip.start + REGION_INSET_PX
+        right = strip.stop - REGION_INSET_PX
+        top, bottom = CROWN_ROWS_PX
+        regions.append({"name": name, "polygon": [[left, top], [right, top], [right, bottom], [left, bottom]]})
+    return regions
+
+
+def demo_config(folder: Path, broker_url: str, interval_s: float, has_row: bool) -> StationConfig:
+    """A simulated station at midday, with a row of three trees or else with one."""
+    content = {
+        "station": {"id": STATION_ID, "interval_s": interval_s, **place_at_midday(datetime.now(timezone.utc))},
+        "simulator": {"solar_hour": "clock", "row_cwsi": list(ROW_CWSI.values()) if has_row else []},
+        "regions": _row_regions() if has_row else [],
+        "crop": {"name": "almond"},
+        "camera": {"visible": "simulated", "thermal": "simulated"},
+        "weather": {"source": "simulated"},
+        "mqtt": {"url": broker_url},
+        "page": {"port": _free_port()},
+    }
+    return validate(StationConfig, content, folder / "demo.toml")
+
+
+@contextmanager
+def _subscriber(broker: Mqtt, topic: str, receive: Callable[[str], None]) -> Iterator[None]:
+    subscribed = threading.Event()
+    client = new_client(broker, MQTTv311)
+    client.on_subscribe = lambda *_: subscribed.set()
+    client.on_message = lambda _client, _userdata, message: receive(message.payload.decode())
+    client.connect(*broker_address(broker))
+    client.subscribe(topic, qos=1)
+    client.loop_start()
+    try:
+        subscribed.wait(WAIT_S)
+        yield
+    finally:
+        client.disconnect()
+        client.loop_stop()
+
+
+def run_demo(
+    cycles: int | None,
+    interval_s: float,
+    stop: StopRequest,
+    announce: Callable[[StationConfig, str], None],
+    show: Callable[[str], None],
+) -> None:
+    """`show` gets each reading's JSON as a subscriber receives it."""
+    seen: set[str] = set()
+    all_arrived = threading.Event()
+
+    def receive(payload: str) -> None:
+        reading_id = json.loads(payload)["id"]
+        if reading_id not in seen:  # QoS 1 may deliver twice.
+            seen.add(reading_id)
+            try:
+                show(payload)
+            except BrokenPipeError:
+                stop.make()
+        if len(seen) == cycles:
+            all_arrived.set()
+
+    with tempfile.TemporaryDirectory(prefix="leafstation-demo-") as folder, embedded_broker() as url:
+        # A counted run is over before anyone could look at its page, so it has one tree and no history.
+        is_for_the_page = cycles is None
+        config = demo_config(Path(folder), url, interval_s, has_row=is_for_the_page)
+        topic = topics.station_topic(STATION_ID, topics.READINGS)
+        announce(config, topic)
+        if is_for_the_page:
+            store_fortnight(config, station_site(config), OnnxSegmenter())
+        with _subscriber(Mqtt(url=url), topic, receive), closing(Daemon(config, stop)) as daemon:
+            daemon.run(cycles)
+            if not stop.made and not all_arrived.wait(WAIT_S):
+                raise InputError(
+                    f"only {len(seen)} of {cycles} readings came through {url}; check for a firewall on loopback"
+                )

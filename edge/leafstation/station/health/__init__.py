@@ -1,0 +1,1 @@
+"""What the station reports about itself."""

@@ -1,0 +1,155 @@
+"""Carry out the commands that come over MQTT, one at a time in a thread of their own, and answer each."""
+
+import logging
+import queue
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from leafstation.cameras.base import CameraError
+from leafstation.publishing import commands, topics
+from leafstation.publishing.commands import Request, parse_request
+from leafstation.publishing.publisher import Publisher
+from leafstation.records.frames import Capture
+from leafstation.records.message import utc_text
+from leafstation.settings.config import StationConfig
+from leafstation.settings.site import Site
+from leafstation.station.remote.setting_commands import change_alerts, change_watered_days
+from leafstation.storage.shared_store import SharedStore
+from leafstation.support.command_line import printable
+from leafstation.support.errors import InputError
+from leafstation.support.memory import return_free_memory
+from leafstation.verdicts.irrigating import checked_irrigation
+from leafstation.vision.segmenter import Segmenter
+
+log = logging.getLogger(__name__)
+
+MAX_WAITING = 50
+
+
+@dataclass(frozen=True)
+class StationHandles:
+    """What commands may use of the running station."""
+
+    config: StationConfig
+    store: SharedStore
+    site: Callable[[], Site]
+    clock_is_trusted: Callable[[], bool]
+    grab: Callable[[], Capture | None]
+    ask_for_capture: Callable[[], None]
+    segmenter: Callable[[], Segmenter | None]
+    """Gives None while the model cannot be loaded."""
+
+
+class CommandRunner:
+    def __init__(self, station: StationHandles, publisher: Publisher) -> None:
+        self._station = station
+        self._publisher = publisher
+        self._waiting: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._picture_requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
+        threading.Thread(target=self._run, name="commands", daemon=True).start()
+
+    @property
+    def wants_picture(self) -> bool:
+        return not self._picture_requests.empty()
+
+    def hear(self, payload: bytes, is_retained: bool) -> None:
+        if not payload:  # That is how a retained command is removed.
+            return
+        request = parse_request(payload)
+        if is_retained:
+            self._refuse(request, "a retained command would be obeyed at every restart; send it without that flag")
+        elif self._waiting.qsize() + self._picture_requests.qsize() >= MAX_WAITING:
+            self._refuse(request, "too many commands are waiting; send it again later")
+        else:
+            self._waiting.put(request)
+
+    def answer_picture_requests(self, was_sent: bool) -> None:
+        topic = topics.station_topic(self._station.config.station.id, topics.OVERLAY)
+        while self.wants_picture:
+            request = self._picture_requests.get()
+            if was_sent:
+                self._publisher.reply(request.reply(True, f"A new picture is on {topic}.", topic=topic))
+            else:
+                self._refuse(request, "the cameras gave no picture; send 'doctor' to learn why")
+
+    def close(self) -> None:
+        self._waiting.put(None)
+
+    def _run(self) -> None:
+        for request in iter(self._waiting.get, None):
+            try:
+                self._serve(request)
+            except (InputError, CameraError, sqlite3.Error, OSError, OverflowError) as error:
+                self._refuse(request, str(error))
+            except Exception:
+                log.exception("the command '%s' failed", request.name)
+                self._refuse(request, "it failed with a software error; see the station's log")
+
+    def _refuse(self, request: Request, why: str) -> None:
+        log.warning("refused a command: %s", printable(why[:200]))
+        self._publisher.reply(request.reply(False, why))
+
+    def _serve(self, request: Request) -> None:
+        station = self._station
+        match request.command:
+            case commands.Doctor():
+                self._publisher.reply(self._examine(request))
+                return
+            case commands.Picture():
+                station.ask_for_capture()
+                self._picture_requests.put(request)
+                return
+            case commands.CaptureNow():
+                station.ask_for_capture()
+                text = "A capture is on its way."
+            case commands.Resend() as resend:
+                text = self._resend(resend)
+            case commands.Irrigated() as irrigated:
+                text = self._record(irrigated)
+            case commands.WellWatered() as days:
+                text = change_watered_days(days, station.config, station.site())
+            case commands.SetAlerts() as alerts:
+                text = change_alerts(alerts, station.config, station.site())
+            case _:
+                raise InputError(request.refusal)
+        log.info("%s: %s", request.name, text)
+        self._publisher.reply(request.reply(True, text))
+
+    def _resend(self, command: commands.Resend) -> str:
+        count = self._station.store.use(lambda store: store.requeue(utc_text(command.start), utc_text(command.end)))
+        self._publisher.rewind()
+        return f"Sending {count} readings again."
+
+    def _record(self, command: commands.Irrigated) -> str:
+        from leafstation.report.local_time import local_now, on_local_clock  # Loaded late, to spare memory.
+
+        station = self._station
+        if command.time:
+            moment = on_local_clock(command.time, station.config.station)
+        elif station.clock_is_trusted():
+            moment = local_now(station.config.station)
+        else:
+            raise InputError("time: the station's clock is not set, so it cannot tell when now is; give the time")
+        regions: Sequence[str | None] = command.regions if command.regions else [None]
+        irrigations = [checked_irrigation(station.site(), region, moment) for region in regions]
+        station.store.use(lambda store: store.add_irrigations(irrigations))
+        trees = ", ".join(command.regions) or "every tree"
+        return f"Recorded an irrigation of {trees} at {moment:%Y-%m-%d %H:%M %Z}."
+
+    def _examine(self, request: Request) -> str:
+        from leafstation.doctor.examination import examine  # Most stations are never asked, so it is loaded late.
+
+        findings = list(examine(self._station.config, self._grab, self._station.segmenter()))
+        return_free_memory()
+        failing = list(dict.fromkeys(finding.part for finding in findings if finding.mark == "FAIL"))
+        text = f"Failing: {', '.join(failing)}." if failing else "No part is failing."
+        rows = [{"part": finding.part, "mark": finding.mark, "text": finding.text} for finding in findings]
+        return request.reply(True, text, findings=rows)
+
+    def _grab(self) -> Capture:
+        capture = self._station.grab()
+        if capture is None:
+            raise CameraError("the station is stopping")
+        return capture

@@ -1,0 +1,1 @@
+"""What only shows over several pictures: a turned housing, slipping cameras and dirty lenses."""

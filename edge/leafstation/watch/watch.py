@@ -1,0 +1,135 @@
+"""Check each capture against the calibration, and remember across restarts what was seen."""
+
+import logging
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from leafstation.measuring.view import Alignment, fixed_alignment
+from leafstation.records.frames import Photo, ThermalFrame
+from leafstation.records.reasons import Reason
+from leafstation.settings.calibration import Calibration
+from leafstation.settings.site import Site
+from leafstation.support.arrays import Array
+from leafstation.support.errors import InputError
+from leafstation.vision.align.aligner import align, confirm
+from leafstation.vision.align.edges import Scene
+from leafstation.watch.memory import WATCH_FILE, Memory, load_memory, save_memory
+
+log = logging.getLogger(__name__)
+
+SPARE_FILE = f"last_good/{WATCH_FILE}"
+"""Written only when a finding changes, so that a damaged file cannot clear a station that has been turned away."""
+SAVE_EVERY_CAPTURES = 12
+MIN_LEAF_SHARE = 0.02
+
+
+def _recalled(folder: Path) -> Memory:
+    for path in (folder / WATCH_FILE, folder / SPARE_FILE):
+        if not path.exists():
+            break
+        try:
+            return load_memory(path)
+        except InputError as error:
+            log.warning("%s", error)
+    return Memory()
+
+
+class Watch:
+    def __init__(self, folder: Path | None = None) -> None:
+        """Without a folder, it starts afresh and saves nothing."""
+        self._folder = folder
+        self._state = _recalled(folder) if folder else Memory()
+        self._unsaved_captures = 0
+        self._saved_findings = self._findings()
+
+    @classmethod
+    def afresh(cls, folder: Path) -> "Watch":
+        """One that will replace what the folder holds."""
+        watch = cls()
+        watch._folder = folder
+        return watch
+
+    def save(self) -> None:
+        if not self._folder or not self._state.calibration or not self._unsaved_captures:
+            return
+        save_memory(self._state, self._folder / WATCH_FILE)
+        if self._findings() != self._saved_findings:
+            save_memory(self._state, self._folder / SPARE_FILE)
+        self._saved_findings = self._findings()
+        self._unsaved_captures = 0
+
+    def save_if_due(self) -> None:
+        """At once when a finding changes. The rest can be seen again, and is saved seldom to spare the card."""
+        if self._unsaved_captures >= SAVE_EVERY_CAPTURES or self._findings() != self._saved_findings:
+            self.save()
+
+    def _findings(self) -> tuple[object, ...]:
+        state = self._state
+        return state.calibration, state.drift.knocked, state.drift.correction, state.aim.moved, state.dirt.dirty
+
+    def follow(self, site: Site) -> None:
+        calibration = site.alignment if isinstance(site.alignment, Calibration) else None
+        if calibration != self._state.calibration:
+            self._state = Memory(calibration=calibration)
+
+    @property
+    def status(self) -> str | None:
+        drift = self._state.drift
+        if not self._state.calibration:
+            return None
+        if self._state.aim.moved:
+            return "moved"
+        if drift.knocked:
+            return "knocked"
+        if drift.unconfirmed:
+            return "unconfirmed"
+        return "corrected" if drift.corrected_px else "holding"
+
+    @property
+    def corrected_px(self) -> float:
+        return round(self._state.drift.corrected_px, 2)
+
+    def locate(
+        self, site: Site, photo: Photo, leaf_probability: Array, thermal: ThermalFrame, time: datetime | None = None
+    ) -> Alignment | Reason | None:
+        """The mapping to measure this capture by, or why there is none. None if each pair is aligned by its scene."""
+        if site.alignment == "by-scene":
+            return None
+        self.follow(site)
+        self._unsaved_captures += 1
+        state = self._state
+        has_polygons = bool(site.settings.regions or site.settings.plate or site.settings.references)
+        shows_leaves = bool(leaf_probability.mean() > MIN_LEAF_SHARE)
+        state.aim.observe(photo.pixels, time.timestamp() if time else None, has_polygons, shows_leaves)
+        state.dirt.observe(photo.pixels)
+        if state.calibration:
+            alignment = self._confirmed(state.calibration, Scene(photo, leaf_probability, thermal))
+        else:
+            alignment = fixed_alignment(site, photo, thermal)
+        if state.aim.moved:
+            return Reason.CAMERA_MOVED
+        if not alignment:
+            return Reason.MISALIGNED
+        doubts = []
+        if state.dirt.dirty:
+            doubts.append(Reason.LENS_DIRTY)
+        if state.drift.unconfirmed:
+            doubts.append(Reason.ALIGNMENT_UNVERIFIED)
+        return replace(alignment, doubts=tuple(doubts))
+
+    def _confirmed(self, calibration: Calibration, scene: Scene) -> Alignment | None:
+        """The calibration as this scene confirms or corrects it, or None if a camera has been knocked."""
+        drift = self._state.drift
+        in_use = drift.homography(calibration)
+        fit = confirm(scene, in_use) or align([scene], in_use) or align([scene])
+        is_astray = drift.observe(calibration, fit.homography if fit else None)
+        if drift.knocked:
+            return None
+        if fit and is_astray:
+            # It is a gust or the start of a knock. Either way, this capture's own mapping is the right one.
+            centre = np.array([calibration.thermal_size]) / 2
+            return Alignment(fit.homography, max(calibration.error_px, float(fit.error_px(centre)[0])))
+        return Alignment(drift.homography(calibration), calibration.error_px)

@@ -1,0 +1,47 @@
+"""The secrets that let a phone into a page on a network."""
+
+import logging
+import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from leafstation.support.atomic import write_atomically
+
+log = logging.getLogger(__name__)
+
+TOKEN_FILE = "page_token"
+TOKEN = re.compile(r"[A-Za-z0-9_.~-]{8,200}")
+"""A shorter one is what a power cut has left of a token, and could be guessed."""
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(12)
+
+
+def station_token(data_dir: Path) -> str:
+    """It is kept so that a bookmark outlives a restart. On a disk that refuses it, it lasts until the next."""
+    path = data_dir / TOKEN_FILE
+    with suppress(OSError, ValueError):
+        token = path.read_text(encoding="utf-8-sig").strip()
+        if TOKEN.fullmatch(token):
+            return token
+        log.warning("%s: not a usable token, so the page has a new address", path)
+    token = new_token()
+    with suppress(OSError):
+        write_atomically(path, token.encode(), private=True)
+    return token
+
+
+def editor_token() -> str | None:
+    """The same at every start, so that an open tab is let in again. None if there is nowhere to keep it."""
+    path = Path(click.get_app_dir("leafstation")) / "editor_token"
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        if not path.read_text().strip():
+            path.write_text(new_token())
+        return path.read_text().strip()
+    return None

@@ -1,0 +1,1 @@
+"""Folders of photos, and the labels and tables beside them."""

@@ -1,0 +1,1 @@
+"""From a trained network to the int8 model that a station runs."""

@@ -1,0 +1,1 @@
+"""Score segmenters against labelled photos."""

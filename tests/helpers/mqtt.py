@@ -1,0 +1,125 @@
+"""Messages, and the station's MQTT side without its cameras, for the tests and benchmarks."""
+
+import json
+import subprocess
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+
+from paho.mqtt.client import CallbackAPIVersion, Client
+
+from helpers.processes import wait_for
+from helpers.stations import station_config
+from leafstation.records.health import Health
+from leafstation.records.message import utc_text
+from leafstation.records.reading import Reading
+from leafstation.records.summary import RIDE_OUT, DailySummary
+from leafstation.settings.config import StationConfig
+from leafstation.settings.site import load_site
+from leafstation.station.remote.mqtt_service import MqttService
+from leafstation.storage.shared_store import SharedStore
+from leafstation.verdicts.chain import Outcome
+
+ROOT = "leafstation/north-1"
+TRIANGLE = [[0, 0], [100, 0], [0, 100]]
+
+
+def ago(**span):
+    return datetime.now(timezone.utc) - timedelta(**span)
+
+
+def trees(*names):
+    return [{"name": name, "polygon": TRIANGLE} for name in names]
+
+
+def a_reading(region="canopy", **changes):
+    fields = {"station": "north-1", "time": utc_text(ago()), "canopy_temp_c": 28.0, "simulated": False}
+    fields |= {"quality": "invalid", "valid": 0, "reasons": ["outside_solar_window"], "checks_skipped": []}
+    return Reading(region=region, **fields | changes)
+
+
+def a_summary(state="unstressed", days_ago=0, region="canopy", **changes):
+    moment = ago(days=days_ago)
+    is_known = state != "unknown"
+    fields = {
+        "station": "north-1",
+        "date": moment.date().isoformat(),
+        "time": utc_text(moment),
+        "readings": 40,
+        "quality": "good",
+        "cwsi": {"unstressed": 0.1, "mild": 0.5, "stressed": 0.8}.get(state),
+        "cwsi_uncertainty": 0.08 if is_known else None,
+        "canopy_temp_c": 30.0,
+        "vpd_kpa": 3.0,
+        "method": "idso",
+        "trend_per_day": 0.05,
+        "alert": state == "stressed" if is_known else None,
+        "alert_date": moment.date().isoformat() if is_known else None,
+        "valid_until": (moment.date() + RIDE_OUT).isoformat() if is_known else None,
+        "simulated": False,
+        "final": True,
+    }
+    return DailySummary(region=region, state=state, **fields | changes)
+
+
+def a_health(**changes):
+    fields = {"station": "north-1", "time": utc_text(ago()), "clock": "trusted", "cameras": "ok", "lens": "clear"}
+    fields |= {"alignment": "holding", "alignment_correction_px": 0.0, "backlog": 0, "readings_in_memory": 0}
+    fields |= {"disk_free_mb": 9000, "archive_mb": 10, "cpu_temp_c": 50.0, "problems": []}
+    return Health(**fields | changes)
+
+
+def parsed(messages):
+    return [json.loads(message.payload) for message in messages]
+
+
+def publish_all(port, payloads_by_topic, retain=True):
+    """In one connection, and of any size."""
+    client = Client(CallbackAPIVersion.VERSION2)
+    client.connect("127.0.0.1", port)
+    client.loop_start()
+    sent = [client.publish(topic, payload, qos=1, retain=retain) for topic, payload in payloads_by_topic.items()]
+    for message in sent:
+        message.wait_for_publish(60)
+    client.disconnect()
+    client.loop_stop()
+
+
+def retained_under(mosquitto, topic):
+    """By topic. A message of the test's own, which the broker sends last, marks the end."""
+    with mosquitto.subscribed("#") as messages:
+        mosquitto.publish("end", "end")
+        wait_for(lambda: any(message.topic == "end" for message in messages))
+    return {one.topic: one.payload.decode() for one in messages if one.retain and one.topic.startswith(topic)}
+
+
+def self_signed(folder):
+    """The key and the certificate of a broker on loopback."""
+    key, certificate = folder / "server.key", folder / "server.crt"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 999 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    return key, certificate
+
+
+@dataclass
+class MqttStation:
+    config: StationConfig
+    store: SharedStore
+    service: MqttService
+
+    def turn(self, health=None, seen=None, **outcome):
+        """What the daemon does at the end of a cycle."""
+        self.store.use(lambda store: store.add(Outcome(**outcome)))
+        self.service.announce(health or a_health(), load_site(self.config), seen)
+
+
+@contextmanager
+def mqtt_station(folder, url, clock_is_trusted=lambda: True, mqtt=None, **tables):
+    config = station_config(folder, mqtt={"url": url, **(mqtt or {})}, **tables)
+    config.station.data_dir.mkdir(parents=True, exist_ok=True)
+    with (
+        closing(SharedStore(config.station.data_dir)) as store,
+        closing(MqttService(config, load_site(config), store, clock_is_trusted, lambda: None)) as service,
+    ):
+        service.publisher.flush(60)
+        yield MqttStation(config, store, service)

@@ -1,0 +1,93 @@
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers.mqtt import mqtt_station, trees
+from helpers.processes import wait_for
+from leafstation.station.remote.valve_payloads import is_open
+from leafstation.storage.store import Store
+
+EAST = {"topic": "valves/east", "regions": ["east"]}
+MARKER = {"topic": "valves/marker", "region": "west"}
+
+
+@pytest.mark.parametrize(
+    ("payload", "field", "expected"),
+    [
+        *((text, None, True) for text in ("ON", "open\r\n", "1", "true", '"On"', "\ufeffON", "75 %", "12,5")),
+        *((text, None, False) for text in ("OFF", "closed", "0", "false", "0.0")),
+        ('{"state": "ON", "battery": 80}', None, True),
+        ('{"POWER": "OFF"}', None, False),
+        ('{"zones": [{"on": false}, {"on": true}]}', "zones.1.on", True),
+        ("unavailable", None, None),
+        ("", None, None),
+    ],
+)
+def test_the_usual_payloads(payload, field, expected):
+    assert is_open(payload.encode(), field) is expected
+
+
+@pytest.mark.parametrize("payload", ["ajar", "NaN", "-1", '{"battery": 80}', "[1]", "[" * 20_000, "1" * 60_000])
+def test_other_payloads_open_no_valve(payload):
+    with pytest.raises(ValueError):
+        is_open(payload.encode(), None)
+
+
+@given(st.binary() | st.text().map(str.encode), st.none() | st.sampled_from(["a", "a.0", "0"]))
+def test_any_payload_gives_a_state_or_a_value_error(payload, field):
+    with suppress(ValueError):
+        assert is_open(payload, field) in (True, False, None)
+
+
+def watered(station):
+    return [irrigation.region for irrigation in station.store.use(Store.irrigations)]
+
+
+def tell(mosquitto, station, *payloads):
+    """Then the other valve opens, which shows that the station has heard them all."""
+    before = watered(station).count("west")
+    for payload in payloads:
+        mosquitto.publish("valves/east", payload)
+    for payload in ("OFF", "ON"):
+        mosquitto.publish("valves/marker", payload)
+    wait_for(lambda: watered(station).count("west") > before)
+    return watered(station).count("east")
+
+
+def test_only_an_opening_is_an_irrigation(mosquitto, tmp_path, monkeypatch):
+    settings = {"mqtt": {"valves": [EAST, MARKER]}, "regions": trees("east", "west")}
+    mosquitto.start().publish("valves/east", "ON", "--retain")
+    with mqtt_station(tmp_path, mosquitto.url, **settings) as station:
+        assert tell(mosquitto, station) == 0
+        assert tell(mosquitto, station, "ON", "ON", "unavailable", "ON") == 1
+        assert tell(mosquitto, station, "OFF", "OFF", "ON") == 2
+    with mqtt_station(tmp_path, mosquitto.url, **settings) as restarted:
+        assert tell(mosquitto, restarted, "ON") == 2
+        monkeypatch.setattr("leafstation.station.remote.valves.SAME_IRRIGATION", timedelta())
+        assert tell(mosquitto, restarted, "ON") == 3
+
+
+def test_an_opening_waits_for_the_clock(mosquitto, tmp_path):
+    asked, is_set = [], []
+
+    def clock_is_trusted():
+        asked.append(True)
+        return bool(is_set)
+
+    with mqtt_station(tmp_path, mosquitto.start().url, clock_is_trusted, {"valves": [{"topic": "valve"}]}) as station:
+        mosquitto.publish("valve", "open")
+        wait_for(lambda: asked)
+        assert watered(station) == []
+        is_set.append(True)
+        station.turn()
+        assert watered(station) == [None]
+
+
+def test_a_valve_that_cannot_be_used_is_a_problem(mosquitto, tmp_path):
+    with mqtt_station(tmp_path, mosquitto.start().url, mqtt={"valves": [EAST]}, regions=trees("easy")) as station:
+        assert "did you mean 'easy'" in station.service.problems()["valves"]
+        mosquitto.publish("valves/east", "ajar")
+        wait_for(lambda: "'ajar'" in station.service.problems()["valves"])
