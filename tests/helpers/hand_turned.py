@@ -21,16 +21,20 @@ class HandTurned:
         self.daemon = daemon
         self._cameras = simulated(config.model_copy(update={"station": station_config().station})).cameras
         self._capture = None
+        self._is_day = False
         daemon._sensors.cameras.close()
         daemon._sensors.cameras.capture = lambda _keep_waiting: self._capture
-        daemon._sensors.is_day = lambda: self._capture is not None
+        daemon._sensors.is_day = lambda: self._is_day
 
-    def turn(self, time=JULY_NOON, spoil=lambda capture: capture):
+    def turn(self, time=JULY_NOON, spoil=lambda capture: capture, is_day=True):
+        """`is_day` is what the station's own clock says."""
+        self._is_day = is_day
         self._capture = spoil(self._cameras.capture_of(self._cameras.orchard.truth(time), time))
         self.daemon.cycle()
         return self.daemon.health
 
     def night(self):
+        self._is_day = False
         self._capture = None
         self.daemon.cycle()
         return self.daemon.health

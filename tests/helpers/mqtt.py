@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
@@ -10,13 +11,18 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 
 from helpers.processes import wait_for
 from helpers.stations import station_config
+from leafstation.equipment.clock import Clock
 from leafstation.records.health import Health
 from leafstation.records.message import utc_text
 from leafstation.records.reading import Reading
 from leafstation.records.summary import RIDE_OUT, DailySummary
 from leafstation.settings.config import StationConfig
-from leafstation.settings.site import load_site
+from leafstation.station.capturing.sensors import Sensors
+from leafstation.station.capturing.setup import Setup
+from leafstation.station.parts import Parts
+from leafstation.station.problems import Problems
 from leafstation.station.remote.mqtt_service import MqttService
+from leafstation.station.schedule import StopRequest
 from leafstation.storage.shared_store import SharedStore
 from leafstation.verdicts.chain import Outcome
 
@@ -105,21 +111,25 @@ def self_signed(folder):
 class MqttStation:
     config: StationConfig
     store: SharedStore
+    capture_requested: threading.Event
     service: MqttService
 
-    def turn(self, health=None, seen=None, **outcome):
+    def turn(self, health=None, seen=None, was_requested=False, **outcome):
         """What the daemon does at the end of a cycle."""
         self.store.use(lambda store: store.add(Outcome(**outcome)))
-        self.service.announce(health or a_health(), load_site(self.config), seen)
+        self.service.announce(health or a_health(), seen, was_requested)
 
 
 @contextmanager
-def mqtt_station(folder, url, clock_is_trusted=lambda: True, mqtt=None, **tables):
+def mqtt_station(folder, url, clock=None, mqtt=None, **tables):
     config = station_config(folder, mqtt={"url": url, **(mqtt or {})}, **tables)
     config.station.data_dir.mkdir(parents=True, exist_ok=True)
+    problems = Problems()
     with (
         closing(SharedStore(config.station.data_dir)) as store,
-        closing(MqttService(config, load_site(config), store, clock_is_trusted, lambda: None)) as service,
+        closing(Sensors(config, problems, StopRequest())) as sensors,
     ):
-        service.publisher.flush(60)
-        yield MqttStation(config, store, service)
+        parts = Parts(config, store, clock or Clock(config), Setup(config, store, problems), sensors)
+        with closing(MqttService(parts)) as service:
+            service.publisher.flush(60)
+            yield MqttStation(config, store, parts.capture_requested, service)

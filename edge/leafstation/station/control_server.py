@@ -10,7 +10,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from leafstation.cameras.base import CameraError
-from leafstation.cameras.sample import CameraSample
 from leafstation.equipment.control_client import (
     FAILED,
     FRAMES,
@@ -21,14 +20,14 @@ from leafstation.equipment.control_client import (
     socket_address,
 )
 from leafstation.records.capture_bytes import capture_to_bytes
-from leafstation.records.frames import Capture
+from leafstation.station.capturing.sensors import Sensors
 
 log = logging.getLogger(__name__)
 
 
-def _encode(capture: Callable[[], Capture | None]) -> bytes:
+def _capture_bytes(sensors: Sensors) -> bytes:
     try:
-        taken = capture()
+        taken = sensors.capture_on_request()
         if not taken or not taken.photo or not taken.thermal:
             raise CameraError("the station gave no pair of frames")
     except CameraError as error:
@@ -37,17 +36,11 @@ def _encode(capture: Callable[[], Capture | None]) -> bytes:
 
 
 class ControlServer:
-    def __init__(
-        self,
-        folder: Path,
-        capture: Callable[[], Capture | None],
-        sample: Callable[[], CameraSample],
-        status: Callable[[], object],
-    ) -> None:
+    def __init__(self, folder: Path, sensors: Sensors, status: Callable[[], object]) -> None:
         self._folder = folder
         self._answers: dict[bytes, Callable[[], bytes]] = {
-            FRAMES: lambda: _encode(capture),
-            SAMPLE: lambda: sample().to_bytes(),
+            FRAMES: lambda: _capture_bytes(sensors),
+            SAMPLE: lambda: sensors.sample_on_request().to_bytes(),
             STATUS: lambda: json.dumps(status()).encode(),
         }
         self._listener: socket.socket | None = None

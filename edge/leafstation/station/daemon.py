@@ -2,12 +2,10 @@
 
 import logging
 import sqlite3
-import threading
 from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from leafstation.cameras.sample import CameraSample
 from leafstation.equipment.clock import Clock
 from leafstation.equipment.factory import cameras_class
 from leafstation.equipment.site import check_config_against_site
@@ -25,6 +23,7 @@ from leafstation.station.control_server import ControlServer
 from leafstation.station.folder_lock import sole_use_of
 from leafstation.station.health.monitor import HealthMonitor
 from leafstation.station.page_host import PageHost
+from leafstation.station.parts import Parts
 from leafstation.station.problems import Problems, Retried
 from leafstation.station.remote.mqtt_service import MqttService
 from leafstation.station.schedule import StopRequest, ticks
@@ -58,7 +57,6 @@ class Daemon:
         self._problems = Problems()
         self._supervisor = Supervisor()
         self._clock = Clock(config)
-        self._never_asked = threading.Event()
         self._seen: tuple[Capture, Measurement] | None = None
         self.health: Health | None = None
         self.config_is_mended = False
@@ -82,7 +80,7 @@ class Daemon:
 
     def run(self, cycles: int | None = None) -> None:
         self._supervisor.tell("READY=1")
-        turns = ticks(self._config.station.interval_s, self._keep_going, lambda: self._capture_asked.is_set())
+        turns = ticks(self._config.station.interval_s, self._keep_going, self._parts.capture_requested.is_set)
         for _ in islice(turns, cycles):
             self._problems.attempt("main loop", self.cycle)
             if self.config_is_mended:
@@ -105,14 +103,16 @@ class Daemon:
         self._chain.follow_setup()
         # Counted first, or the reading that is about to go out would always be in it.
         backlog = self._backlog()
+        was_requested = self._parts.capture_requested.is_set()
+        self._parts.capture_requested.clear()
         seen = None
-        if self._is_time_to_capture():
+        if was_requested or self._is_time_to_capture():
             seen = self._routine.record(self._keep_going)
             if seen is None:
                 return
         else:
             self._routine.rest()
-        self._tell_of(seen, backlog)
+        self._tell_of(seen, backlog, was_requested)
 
     def _assemble(self) -> None:
         config = self._config
@@ -123,17 +123,18 @@ class Daemon:
         keep_open(sole_use_of(folder))
         check_format(folder)
         remove_leftovers(folder)
-        self._sensors = keep_open(closing(Sensors(config, problems)))
+        self._sensors = keep_open(closing(Sensors(config, problems, self._stop)))
         with suppress(OSError):  # The worker loads meanwhile. The first capture reports one that cannot start.
             self._sensors.cameras.start()
         self._store = keep_open(closing(SharedStore(folder)))
         self._setup = Setup(config, self._store, problems)
+        self._parts = Parts(config, self._store, self._clock, self._setup, self._sensors)
         self._chain = StationChain(folder, self._setup, self._store, problems, self._keep_going)
         self._routine = CaptureRoutine(config, self._sensors, self._chain, self._store, self._clock, problems)
-        self._monitor = HealthMonitor(self._setup, self._chain, self._routine, self._store, self._clock, problems)
+        self._monitor = HealthMonitor(self._parts, self._chain, self._routine, problems)
         self._mqtt = Retried("broker login", self._open_mqtt, problems)
         self._page = Retried("status page", self._open_page, problems)
-        self._control = keep_open(closing(ControlServer(folder, self._lend_capture, self._lend_sample, self._status)))
+        self._control = keep_open(closing(ControlServer(folder, self._sensors, self._status)))
         problems.attempt("control socket", self._control.listen)
 
     def _insist_on_every_part(self) -> None:
@@ -143,10 +144,7 @@ class Daemon:
             self._mqtt.insist()
 
     def _open_mqtt(self) -> MqttService:
-        setup = self._setup
-        mqtt = MqttService(
-            self._config, setup.site, self._store, self._clock.trusted, self._lend_capture, lambda: setup.model.opened
-        )
+        mqtt = MqttService(self._parts)
         self._resources.callback(mqtt.close)
         return mqtt
 
@@ -178,17 +176,11 @@ class Daemon:
         except (sqlite3.Error, OSError):
             return None
 
-    @property
-    def _capture_asked(self) -> threading.Event:
-        return self._mqtt.opened.capture_asked if self._mqtt.opened else self._never_asked
-
     def _is_time_to_capture(self) -> bool:
-        was_asked = self._capture_asked.is_set()
-        self._capture_asked.clear()
-        # A clock that cannot be believed may not switch the cameras off.
-        return was_asked or not self._clock.trusted() or self._sensors.is_day()
+        # Without a trusted clock the station cannot tell night from day, so the cameras stay on.
+        return not self._clock.trusted() or self._sensors.is_day()
 
-    def _tell_of(self, seen: tuple[Capture, Measurement] | None, backlog: int | None) -> None:
+    def _tell_of(self, seen: tuple[Capture, Measurement] | None, backlog: int | None, was_requested: bool) -> None:
         """Send health, and log this turn's readings."""
         readings = seen[1].readings if seen else []
         with_frames = seen if seen and seen[0].thermal else None
@@ -200,7 +192,7 @@ class Daemon:
         health = self._problems.attempt("health", lambda: self._monitor.assess(readings, backlog))
         self.health = health or self.health
         if mqtt and health:
-            self._problems.attempt("announcing", lambda: mqtt.announce(health, self._setup.site, with_frames))
+            self._problems.attempt("announcing", lambda: mqtt.announce(health, with_frames, was_requested))
         elif mqtt:
             mqtt.publisher.wake()
         for reading in readings:
@@ -232,12 +224,6 @@ class Daemon:
         if not (mqtt and mqtt.publisher.is_stuck):
             self._supervisor.feed()
         return not self._stop.made
-
-    def _lend_capture(self) -> Capture | None:
-        return self._sensors.cameras.capture(lambda: not self._stop.made)
-
-    def _lend_sample(self) -> CameraSample:
-        return self._sensors.cameras.sample(lambda: not self._stop.made)
 
     def _status(self) -> dict[str, object]:
         page_urls = self._page.opened.urls if self._page.opened else []

@@ -14,8 +14,14 @@ EXPECTED = (InputError, CameraError, OSError, sqlite3.Error)
 
 
 class Problems:
+    """A record for health to publish. Nothing may decide what to do by reading it."""
+
     def __init__(self) -> None:
-        self.by_part: dict[str, str] = {}
+        self._by_part: dict[str, str] = {}
+
+    def snapshot(self) -> dict[str, str]:
+        """What is wrong with each failing part."""
+        return dict(self._by_part)
 
     def attempt(self, part: str, action: Callable[[], Result]) -> Result | None:
         """The action's result, or None if it failed. No failing part may stop the station."""
@@ -37,10 +43,10 @@ class Problems:
     def report(self, part: str, problem: str | None, trace: Exception | None = None) -> None:
         """A problem of None says that the part works."""
         if problem is None:
-            if self.by_part.pop(part, None):
+            if self._by_part.pop(part, None):
                 log.info("%s: working again", part, extra={"PART": part})
-        elif self.by_part.get(part) != problem:
-            self.by_part[part] = problem
+        elif self._by_part.get(part) != problem:
+            self._by_part[part] = problem
             log.error("%s: %s", part, problem, exc_info=trace, extra={"PART": part})
 
     def report_each(self, by_part: Mapping[str, str | None]) -> None:

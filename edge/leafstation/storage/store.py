@@ -130,8 +130,8 @@ class Store:
 
     # Adding.
 
-    def add(self, outcome: Outcome, settled: int = 0) -> None:
-        """Store and queue it, and drop the first `settled` held readings: all or nothing."""
+    def add(self, outcome: Outcome, released_count: int = 0) -> None:
+        """Store and queue it, and drop the first `released_count` held readings: all or nothing."""
         with self._db:
             for summary in outcome.finals:
                 self._save_day(summary)
@@ -143,7 +143,7 @@ class Store:
             for summary in outcome.summaries:
                 self._save_day(summary)
             self._db.execute(
-                "DELETE FROM held WHERE rowid IN (SELECT rowid FROM held ORDER BY rowid LIMIT ?)", (settled,)
+                "DELETE FROM held WHERE rowid IN (SELECT rowid FROM held ORDER BY rowid LIMIT ?)", (released_count,)
             )
 
     def hold(self, readings: Iterable[Held]) -> None:

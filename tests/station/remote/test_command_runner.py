@@ -146,8 +146,8 @@ def test_a_picture_is_refused_when_the_cameras_give_none(mosquitto, tmp_path):
         mqtt_station(tmp_path, mosquitto.url, mqtt={"commands": True}) as station,
     ):
         mosquitto.publish(f"{ROOT}/command", '{"command": "picture"}')
-        assert station.service.capture_asked.wait(60)
-        station.service.capture_asked.clear()
+        assert station.capture_requested.wait(60)
+        station.capture_requested.clear()
         wait_for(lambda: station.turn(seen=None) or replies)
     assert "gave no picture" in parsed(replies)[0]["text"]
 

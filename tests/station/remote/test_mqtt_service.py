@@ -145,3 +145,12 @@ def test_huge_and_deep_payloads_cost_no_memory_and_stop_nothing(mosquitto, tmp_p
     assert peak_bytes < 5_000_000
     assert "Traceback" not in caplog.text
     assert "readings wait on disk" not in caplog.text
+
+
+def test_after_a_requested_capture_nothing_is_held_back(mosquitto, tmp_path):
+    with mqtt_station(tmp_path, mosquitto.start().url, station=METERED) as station:
+        station.turn(readings=[a_reading(id="first")])
+        station.service.publisher.flush(60)
+        with mosquitto.subscribed(f"{ROOT}/canopy/latest") as latest:
+            station.turn(readings=[a_reading(id="requested")], was_requested=True)
+            wait_for(lambda: [reading["id"] for reading in parsed(latest)] == ["first", "requested"], 10)

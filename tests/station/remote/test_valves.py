@@ -1,5 +1,6 @@
 from contextlib import suppress
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -77,7 +78,8 @@ def test_an_opening_waits_for_the_clock(mosquitto, tmp_path):
         asked.append(True)
         return bool(is_set)
 
-    with mqtt_station(tmp_path, mosquitto.start().url, clock_is_trusted, {"valves": [{"topic": "valve"}]}) as station:
+    clock = SimpleNamespace(trusted=clock_is_trusted)
+    with mqtt_station(tmp_path, mosquitto.start().url, clock, {"valves": [{"topic": "valve"}]}) as station:
         mosquitto.publish("valve", "open")
         wait_for(lambda: asked)
         assert watered(station) == []

@@ -1,16 +1,9 @@
-"""Get readings onto the disk, whatever state the disk and the clock are in."""
+"""Write readings to the store. What the disk refuses waits in memory, in order."""
 
 from collections import deque
-from collections.abc import Sequence
-from datetime import datetime, timedelta, timezone
-from itertools import groupby
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from leafstation.equipment.clock import Clock
-from leafstation.records.reading import Reading
-from leafstation.records.reasons import Reason
-from leafstation.settings.config import StationConfig
-from leafstation.station.capturing.held_readings import with_true_time
-from leafstation.station.capturing.station_chain import StationChain
 from leafstation.storage.shared_store import SharedStore
 from leafstation.storage.store import Held, Store
 from leafstation.verdicts.chain import Outcome
@@ -19,57 +12,53 @@ MAX_IN_MEMORY = 20_000
 """Months of one tree's readings, in about 45 MB."""
 
 
-class ReadingWriter:
-    """What the disk refuses waits in memory. Readings without a believable date wait on the disk, outside the chain."""
+class _Unwritten(NamedTuple):
+    outcome: Outcome
+    released_count: int
+    """How many of the store's held readings it replaces."""
 
-    def __init__(self, config: StationConfig, store: SharedStore, clock: Clock, chain: StationChain) -> None:
-        self._config = config
+
+class ReadingWriter:
+    def __init__(self, store: SharedStore) -> None:
         self._store = store
-        self._clock = clock
-        self._chain = chain
-        self._dated: deque[tuple[Outcome, int]] = deque()
-        """Each with the number of held readings that it settles."""
-        self._undated: deque[Held] = deque(maxlen=MAX_IN_MEMORY)
+        self._outcomes: deque[_Unwritten] = deque()
+        self._to_hold: deque[Held] = deque(maxlen=MAX_IN_MEMORY)
 
     @property
     def in_memory(self) -> int:
-        return sum(len(outcome.readings) for outcome, _ in self._dated) + len(self._undated)
+        return sum(len(unwritten.outcome.readings) for unwritten in self._outcomes) + len(self._to_hold)
 
-    def accept(self, outcome: Outcome) -> None:
+    def add(self, outcome: Outcome) -> None:
         if outcome.readings or outcome.finals or outcome.checkpoint:
-            self._dated.append((outcome, 0))
-        while self.in_memory > MAX_IN_MEMORY and len(self._dated) > 1:
-            self._dated.popleft()
+            self._outcomes.append(_Unwritten(outcome, released_count=0))
+        self._drop_oldest_beyond_limit()
 
-    def hold(self, readings: Sequence[Reading], since_boot: tuple[str, float]) -> None:
-        """For readings whose date cannot be believed."""
-        self._undated.extend(Held(*since_boot, reading) for reading in readings)
+    def add_released(self, outcome: Outcome) -> None:
+        """For the oldest readings that `held` gave. They stop being held in the commit that stores them."""
+        self._outcomes.append(_Unwritten(outcome, released_count=len(outcome.readings)))
 
-    def flush(self, give_up_on_clock: bool = False) -> None:
+    def hold(self, readings: Iterable[Held]) -> None:
+        """For readings whose date cannot be trusted yet."""
+        self._to_hold.extend(readings)
+
+    def held(self) -> list[Held]:
+        """The readings that still wait for the clock, oldest first. Raises sqlite3.Error while the disk refuses."""
+        if self._to_hold:
+            self._store.use(lambda store: store.hold(self._to_hold))
+            self._to_hold.clear()
+        already_released = sum(unwritten.released_count for unwritten in self._outcomes)
+        return self._store.use(Store.held)[already_released:]
+
+    def write(self) -> None:
         """Raises sqlite3.Error while the disk refuses."""
-        if self._undated:
-            self._store.use(lambda store: store.hold(self._undated))
-            self._undated.clear()
-        already_settled = sum(settled for _, settled in self._dated)
-        self._release(self._store.use(Store.held)[already_settled:], give_up_on_clock)
-        while self._dated:
-            self._store.use(lambda store: store.add(*self._dated[0]))
-            self._dated.popleft()
+        while self._outcomes:
+            self._store.use(lambda store: store.add(*self._outcomes[0]))
+            self._outcomes.popleft()
 
-    def _release(self, held: Sequence[Held], give_up: bool) -> None:
-        """Pass on to the chain the first captures of `held` whose fate is settled."""
-        if not held:
-            return
-        boot_id, now_s = self._clock.since_boot()
-        now = datetime.now(timezone.utc)
-        give_up = give_up or now_s > self._config.station.clock_wait_s
-        for (its_boot_id, boot_s), entries in groupby(held, lambda entry: (entry.boot_id, entry.boot_s)):
-            readings = [entry.reading for entry in entries]
-            if its_boot_id == boot_id and self._clock.trusted():
-                moment = now - timedelta(seconds=now_s - boot_s)
-                readings = [with_true_time(reading, moment, self._chain.site) for reading in readings]
-            elif its_boot_id != boot_id or give_up:
-                readings = [reading.with_reason(Reason.CLOCK_UNVERIFIED) for reading in readings]
-            else:
+    def _drop_oldest_beyond_limit(self) -> None:
+        """Released readings stay. The store counts them off from its oldest held one, so none may be skipped."""
+        while self.in_memory > MAX_IN_MEMORY:
+            droppable = [at for at, unwritten in enumerate(self._outcomes) if not unwritten.released_count]
+            if len(droppable) <= 1:
                 return
-            self._dated.append((self._chain.conclude(readings), len(readings)))
+            del self._outcomes[droppable[0]]

@@ -9,12 +9,14 @@ from leafstation.records.frames import Capture
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.settings.config import StationConfig
+from leafstation.station.capturing.held_readings import releasable
 from leafstation.station.capturing.reading_writer import ReadingWriter
 from leafstation.station.capturing.sensors import Sensors
 from leafstation.station.capturing.station_chain import StationChain
 from leafstation.station.problems import Problems
 from leafstation.storage.archive import Archive, KeptCapture
 from leafstation.storage.shared_store import SharedStore
+from leafstation.storage.store import Held
 
 
 def _blaming_logger_clock(reading: Reading) -> Reading:
@@ -36,7 +38,7 @@ class CaptureRoutine:
         self._chain = chain
         self._clock = clock
         self._problems = problems
-        self._writer = ReadingWriter(config, store, clock, chain)
+        self._writer = ReadingWriter(store)
         self.archive = Archive(config.station.data_dir, round(config.archive.budget_mb * 1e6))
 
     @property
@@ -51,22 +53,22 @@ class CaptureRoutine:
         if not capture.thermal and not keep_going():
             return None
         since_boot = None if is_dated else self._clock.since_boot()
-        weather = self._sensors.weather_at(capture.time if is_dated else None)
+        weather, logger_clock_is_wrong = self._sensors.weather_at(capture.time if is_dated else None)
         kept = self._prepared(capture)
 
         # Readings that were waiting for the clock go through the chain before this one.
-        self.flush()
+        self._flush()
         measurement = self._chain.measure(kept.capture, weather)
         readings = measurement.readings
-        if self._sensors.logger_clock_is_wrong:
+        if logger_clock_is_wrong:
             readings = [_blaming_logger_clock(reading) for reading in readings]
         if since_boot:
-            self._writer.hold(readings, since_boot)
+            self._writer.hold(Held(*since_boot, reading) for reading in readings)
         else:
             outcome = self._chain.conclude(readings)
             readings = outcome.readings
-            self._writer.accept(outcome)
-        self.flush()
+            self._writer.add(outcome)
+        self._flush()
 
         measurement = replace(measurement, readings=readings)
         misfit = measurement.findings.misfit
@@ -77,18 +79,23 @@ class CaptureRoutine:
         return capture, measurement
 
     def rest(self) -> None:
-        """For the night."""
+        """Switch the cameras off for the night, and end the day."""
         self._sensors.rest()
-        self.flush()
-        self._writer.accept(self._chain.end_day())
-        self.flush()
-
-    def flush(self, give_up_on_clock: bool = False) -> None:
-        self._problems.attempt("store", lambda: self._writer.flush(give_up_on_clock))
+        self._flush()
+        self._writer.add(self._chain.end_day())
+        self._flush()
 
     def finish(self, give_up_on_clock: bool) -> None:
-        self.flush(give_up_on_clock)
+        self._flush(give_up_on_clock)
         self._problems.attempt("drift.json", self._chain.watch.save)
+
+    def _flush(self, give_up_on_clock: bool = False) -> None:
+        self._problems.attempt("store", lambda: self._release_and_write(give_up_on_clock))
+
+    def _release_and_write(self, give_up_on_clock: bool) -> None:
+        for readings in releasable(self._writer.held(), self._clock, self._chain.site, give_up_on_clock):
+            self._writer.add_released(self._chain.conclude(readings))
+        self._writer.write()
 
     def _prepared(self, capture: Capture) -> KeptCapture:
         def prepare() -> KeptCapture:

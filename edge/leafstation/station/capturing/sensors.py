@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timezone
+from typing import NamedTuple
 
+from leafstation.cameras.sample import CameraSample
 from leafstation.cameras.worker import CameraWorker
 from leafstation.equipment.factory import cameras_class, open_weather
 from leafstation.physics.air import Weather
@@ -12,24 +14,28 @@ from leafstation.records.reasons import Reason
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site_files import config_on_copies
 from leafstation.station.problems import Problems, Retried
+from leafstation.station.schedule import StopRequest
 from leafstation.weather.sensor import read_plate_c
 from leafstation.weather.source import LoggerClockError
 
 LOGGER_CLOCK_PART = str(Reason.LOGGER_CLOCK.part)
 
 
+class WeatherResult(NamedTuple):
+    weather: Weather | None = None
+    logger_clock_is_wrong: bool = False
+    """Whether that is why there is no weather."""
+
+
 class Sensors:
-    def __init__(self, config: StationConfig, problems: Problems) -> None:
+    def __init__(self, config: StationConfig, problems: Problems, stop: StopRequest) -> None:
         self._config = config
+        self._stop = stop
         self._problems = problems
         self._cameras_class = cameras_class(config.camera)
         # The simulator draws its orchard from the calibration files, and must not fail with them.
         self.cameras = CameraWorker(config_on_copies(config), self._cameras_class)
         self.weather_source = Retried("weather", lambda: open_weather(config), problems)
-
-    @property
-    def logger_clock_is_wrong(self) -> bool:
-        return LOGGER_CLOCK_PART in self._problems.by_part
 
     def close(self) -> None:
         self.cameras.close()
@@ -58,10 +64,18 @@ class Sensors:
             return replace(capture, plate_temp_c=self._plate_c())
         return capture
 
-    def weather_at(self, time: datetime | None) -> Weather | None:
+    def capture_on_request(self) -> Capture | None:
+        """For another thread than the main loop's. None if the station is stopping. Raises CameraError."""
+        return self.cameras.capture(lambda: not self._stop.made)
+
+    def sample_on_request(self) -> CameraSample:
+        """A photo and raw thermal frames, for another thread than the main loop's."""
+        return self.cameras.sample(lambda: not self._stop.made)
+
+    def weather_at(self, time: datetime | None) -> WeatherResult:
         source = self.weather_source.get()
         if source is None:
-            return None
+            return WeatherResult()
         weather = None
         wrong_clock = None
         try:
@@ -73,7 +87,7 @@ class Sensors:
             self._problems.report_error("weather", error)
         self._problems.report(LOGGER_CLOCK_PART, wrong_clock)
         self._problems.report("weather data", source.notice)
-        return weather
+        return WeatherResult(weather, logger_clock_is_wrong=wrong_clock is not None)
 
     def _plate_c(self) -> float | None:
         sensor = self._config.plate.sensor if self._config.plate else None

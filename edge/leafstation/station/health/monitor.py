@@ -8,19 +8,17 @@ from importlib.metadata import version
 from pathlib import Path
 from statistics import mode
 
-from leafstation.equipment.clock import Clock
 from leafstation.records.health import Health
 from leafstation.records.message import utc_text
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.records.summary import DailySummary
 from leafstation.station.capturing.routine import CaptureRoutine
-from leafstation.station.capturing.setup import Setup
 from leafstation.station.capturing.station_chain import StationChain
 from leafstation.station.health.failing_parts import FailingParts, why_no_verdict
+from leafstation.station.parts import Parts
 from leafstation.station.problems import Problems
 from leafstation.storage.disk_space import disk_free_mb, disk_warning
-from leafstation.storage.shared_store import SharedStore
 from leafstation.storage.store import Store
 from leafstation.verdicts.readiness import needs_of, unknown_period_regions
 from leafstation.verdicts.season import solar_date
@@ -62,32 +60,24 @@ def _cpu_temp_c() -> float | None:
 
 
 class HealthMonitor:
-    def __init__(
-        self,
-        setup: Setup,
-        chain: StationChain,
-        routine: CaptureRoutine,
-        store: SharedStore,
-        clock: Clock,
-        problems: Problems,
-    ) -> None:
-        self._setup = setup
+    def __init__(self, parts: Parts, chain: StationChain, routine: CaptureRoutine, problems: Problems) -> None:
+        self._setup = parts.setup
+        self._store = parts.store
+        self._clock = parts.clock
         self._chain = chain
         self._routine = routine
-        self._store = store
-        self._clock = clock
         self._problems = problems
         self._version = version("leafstation")
         self._failing = FailingParts()
         self._summaries: list[DailySummary] = []
         self._blamed: dict[str, str] = {}
         with suppress(sqlite3.Error, OSError):
-            store.use(self._recall_last_captures)
+            self._store.use(self._recall_last_captures)
 
     @property
     def problems(self) -> dict[str, str]:
         """What is wrong with each failing part."""
-        return self._blamed | self._problems.by_part
+        return self._blamed | self._problems.snapshot()
 
     def assess(self, readings: Sequence[Reading], backlog: int | None) -> Health:
         """`readings` are this turn's. There are none at night."""

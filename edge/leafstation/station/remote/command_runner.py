@@ -4,8 +4,7 @@ import logging
 import queue
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from leafstation.cameras.base import CameraError
 from leafstation.publishing import commands, topics
@@ -13,37 +12,20 @@ from leafstation.publishing.commands import Request, parse_request
 from leafstation.publishing.publisher import Publisher
 from leafstation.records.frames import Capture
 from leafstation.records.message import utc_text
-from leafstation.settings.config import StationConfig
-from leafstation.settings.site import Site
+from leafstation.station.parts import Parts
 from leafstation.station.remote.setting_commands import change_alerts, change_watered_days
-from leafstation.storage.shared_store import SharedStore
 from leafstation.support.command_line import printable
 from leafstation.support.errors import InputError
 from leafstation.support.memory import return_free_memory
 from leafstation.verdicts.irrigating import checked_irrigation
-from leafstation.vision.segmenter import Segmenter
 
 log = logging.getLogger(__name__)
 
 MAX_WAITING = 50
 
 
-@dataclass(frozen=True)
-class StationHandles:
-    """What commands may use of the running station."""
-
-    config: StationConfig
-    store: SharedStore
-    site: Callable[[], Site]
-    clock_is_trusted: Callable[[], bool]
-    grab: Callable[[], Capture | None]
-    ask_for_capture: Callable[[], None]
-    segmenter: Callable[[], Segmenter | None]
-    """Gives None while the model cannot be loaded."""
-
-
 class CommandRunner:
-    def __init__(self, station: StationHandles, publisher: Publisher) -> None:
+    def __init__(self, station: Parts, publisher: Publisher) -> None:
         self._station = station
         self._publisher = publisher
         self._waiting: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
@@ -98,20 +80,20 @@ class CommandRunner:
                 self._publisher.reply(self._examine(request))
                 return
             case commands.Picture():
-                station.ask_for_capture()
+                station.capture_requested.set()
                 self._picture_requests.put(request)
                 return
             case commands.CaptureNow():
-                station.ask_for_capture()
+                station.capture_requested.set()
                 text = "A capture is on its way."
             case commands.Resend() as resend:
                 text = self._resend(resend)
             case commands.Irrigated() as irrigated:
                 text = self._record(irrigated)
             case commands.WellWatered() as days:
-                text = change_watered_days(days, station.config, station.site())
+                text = change_watered_days(days, station.config, station.setup.site)
             case commands.SetAlerts() as alerts:
-                text = change_alerts(alerts, station.config, station.site())
+                text = change_alerts(alerts, station.config, station.setup.site)
             case _:
                 raise InputError(request.refusal)
         log.info("%s: %s", request.name, text)
@@ -128,12 +110,12 @@ class CommandRunner:
         station = self._station
         if command.time:
             moment = on_local_clock(command.time, station.config.station)
-        elif station.clock_is_trusted():
+        elif station.clock.trusted():
             moment = local_now(station.config.station)
         else:
             raise InputError("time: the station's clock is not set, so it cannot tell when now is; give the time")
         regions: Sequence[str | None] = command.regions if command.regions else [None]
-        irrigations = [checked_irrigation(station.site(), region, moment) for region in regions]
+        irrigations = [checked_irrigation(station.setup.site, region, moment) for region in regions]
         station.store.use(lambda store: store.add_irrigations(irrigations))
         trees = ", ".join(command.regions) or "every tree"
         return f"Recorded an irrigation of {trees} at {moment:%Y-%m-%d %H:%M %Z}."
@@ -141,7 +123,7 @@ class CommandRunner:
     def _examine(self, request: Request) -> str:
         from leafstation.doctor.examination import examine  # Most stations are never asked, so it is loaded late.
 
-        findings = list(examine(self._station.config, self._grab, self._station.segmenter()))
+        findings = list(examine(self._station.config, self._grab, self._station.setup.model.opened))
         return_free_memory()
         failing = list(dict.fromkeys(finding.part for finding in findings if finding.mark == "FAIL"))
         text = f"Failing: {', '.join(failing)}." if failing else "No part is failing."
@@ -149,7 +131,7 @@ class CommandRunner:
         return request.reply(True, text, findings=rows)
 
     def _grab(self) -> Capture:
-        capture = self._station.grab()
+        capture = self._station.sensors.capture_on_request()
         if capture is None:
             raise CameraError("the station is stopping")
         return capture

@@ -1,9 +1,7 @@
 """All that the running station does over MQTT, behind one object."""
 
 import math
-import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from leafstation.measuring.measure import Measurement
@@ -15,52 +13,38 @@ from leafstation.publishing.publisher import Publisher
 from leafstation.publishing.publisher_state import Subscription
 from leafstation.records.frames import Capture
 from leafstation.records.health import Health
-from leafstation.settings.config import StationConfig
-from leafstation.settings.site import Site
-from leafstation.station.remote.command_runner import CommandRunner, StationHandles
+from leafstation.station.parts import Parts
+from leafstation.station.remote.command_runner import CommandRunner
 from leafstation.station.remote.duplicate_id import TwinWatch
 from leafstation.station.remote.setting_commands import drop_lapsed_changes
 from leafstation.station.remote.valves import Valves
-from leafstation.storage.shared_store import SharedStore
 from leafstation.support.errors import InputError
-from leafstation.vision.segmenter import Segmenter
 
 SMALL_OVERLAY_SIDE_PX = 380
 SMALL_OVERLAY_QUALITY = 55
 
 
 class MqttService:
-    def __init__(
-        self,
-        config: StationConfig,
-        site: Site,
-        store: SharedStore,
-        clock_is_trusted: Callable[[], bool],
-        grab: Callable[[], Capture | None],
-        segmenter: Callable[[], Segmenter | None] = lambda: None,
-    ) -> None:
-        """`config` is as its file gives it, `grab` lends a pair of frames, and `segmenter` the loaded model."""
+    def __init__(self, parts: Parts) -> None:
+        config = parts.config
         assert config.mqtt
         self._config = config
         self._settings = config.mqtt
-        self._site = site
-        self._store = store
+        self._setup = parts.setup
+        self._store = parts.store
+        self._capture_requested = parts.capture_requested
         self._pace = Pace.of(config.mqtt, config.station.interval_s)
         self._twins = TwinWatch(config.station.id, self._pace.refresh_s)
-        self._valves = Valves(config.mqtt.valves, store, clock_is_trusted)
+        self._valves = Valves(config.mqtt.valves, parts.store, parts.clock)
         self._trees_ever: set[str] = set()
         self._discovery: str | None = None
         self._overlay_sent_s = -math.inf
         self._cycles_until_refresh = 0
-        self.capture_asked = threading.Event()
         with suppress(InputError, OSError):  # The daemon tells of a damaged file.
             drop_lapsed_changes(config)
 
-        self.publisher = Publisher(config.mqtt, config.station.id, store, self._pace.keepalive_s)
-        handles = StationHandles(
-            config, store, lambda: self._site, clock_is_trusted, grab, self._ask_for_capture, segmenter
-        )
-        self._commands = CommandRunner(handles, self.publisher) if config.mqtt.commands else None
+        self.publisher = Publisher(config.mqtt, config.station.id, parts.store, self._pace.keepalive_s)
+        self._commands = CommandRunner(parts, self.publisher) if config.mqtt.commands else None
         self._announce_trees()
         self.publisher.start(self._subscriptions())
 
@@ -68,19 +52,21 @@ class MqttService:
         """By part. None means that the part is well."""
         return {
             "station id": self._twins.problem,
-            "valves": self._valves.problem(self._site.region_names),
+            "valves": self._valves.problem(self._setup.site.region_names),
         }
 
-    def announce(self, health: Health, site: Site, seen: tuple[Capture, Measurement] | None) -> None:
-        """Call it at the end of every cycle. `seen` is None if that cycle had no frames."""
-        self._site = site
+    def announce(self, health: Health, seen: tuple[Capture, Measurement] | None, was_requested: bool) -> None:
+        """Call it at the end of every cycle. `seen` is None if that cycle had no frames.
+
+        After a cycle that a command requested, no retained message is held back.
+        """
         self._valves.record()
         self._announce_trees()
         payload = health.to_json()
         self._twins.note_own(payload)
         self.publisher.show(topics.HEALTH, payload)
         self._cycles_until_refresh -= 1
-        if self._cycles_until_refresh <= 0:
+        if was_requested or self._cycles_until_refresh <= 0:
             self._cycles_until_refresh = self._pace.cycles_to_refresh
             self.publisher.refresh()
         self._announce_picture(seen)
@@ -112,12 +98,8 @@ class MqttService:
         if payload == b"online" and not is_retained:
             self.publisher.show_again(topics.DISCOVERY)
 
-    def _ask_for_capture(self) -> None:
-        self._cycles_until_refresh = 0
-        self.capture_asked.set()
-
     def _announce_trees(self) -> None:
-        regions = self._site.region_names
+        regions = self._setup.site.region_names
         with suppress(*DISK_TROUBLE):
             self._trees_ever.update(newest.region for newest in self._store.use(lambda store: store.newest(0)))
         gone = self._trees_ever.difference(regions)
@@ -130,7 +112,7 @@ class MqttService:
 
     def _announce_picture(self, seen: tuple[Capture, Measurement] | None) -> None:
         # While a capture is still asked for, the request came after this cycle's frames were taken.
-        is_asked_for = self._commands and self._commands.wants_picture and not self.capture_asked.is_set()
+        is_asked_for = self._commands and self._commands.wants_picture and not self._capture_requested.is_set()
         every_s = self._settings.overlay_every_s
         is_due = every_s > 0 and time.monotonic() - self._overlay_sent_s >= every_s
         if seen and (is_due or is_asked_for):

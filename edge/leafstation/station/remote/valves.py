@@ -5,12 +5,13 @@ import sqlite3
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from functools import partial
 from typing import NamedTuple
 
+from leafstation.equipment.clock import Clock
 from leafstation.publishing.publisher_state import Subscription
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import utc_text
@@ -47,10 +48,10 @@ class _Opening(NamedTuple):
 
 
 class Valves:
-    def __init__(self, valves: Sequence[Valve], store: SharedStore, clock_is_trusted: Callable[[], bool]) -> None:
+    def __init__(self, valves: Sequence[Valve], store: SharedStore, clock: Clock) -> None:
         self._states = [_ValveState(valve) for valve in valves]
         self._store = store
-        self._clock_is_trusted = clock_is_trusted
+        self._clock = clock
         self._unrecorded: deque[_Opening] = deque(maxlen=MAX_UNRECORDED)
         self._recording = threading.Lock()
 
@@ -73,7 +74,7 @@ class Valves:
         """Store the openings heard so far. They wait while the date is unknown or the disk fails."""
         with self._recording:
             try:
-                while self._unrecorded and self._clock_is_trusted():
+                while self._unrecorded and self._clock.trusted():
                     self._store.use(partial(_add, self._unrecorded[0]))
                     self._unrecorded.popleft()
             except (sqlite3.Error, OSError) as error:
