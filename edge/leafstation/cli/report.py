@@ -50,7 +50,7 @@ def _station_html(config: StationConfig, language: Language) -> str:
     folder = config.station.data_dir
     site = station_site(config)
     now = local_now(config.station)
-    with reading_store(folder) as store:
+    with reading_store(folder, site.settings.alerts) as store:
         picture = _newest_picture(folder, site, now, language)
         return StationPage(site, ask_status(folder) or {}, picture, now, language).saved(store)
 

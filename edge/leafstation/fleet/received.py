@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from leafstation.records.message import utc_text
 from leafstation.records.reasons import Quality
 from leafstation.records.summary import RIDE_OUT, DailySummary, State
+from leafstation.storage.migration import upgrade_summary
 from leafstation.support.command_line import printable
 
 MAX_MESSAGE_BYTES = 100_000
@@ -72,7 +73,7 @@ class ReceivedDay(Received):
 
     def as_summary(self, station: str, region: str) -> DailySummary:
         valid_until = self.valid_until or (self.alert_date or self.date) + RIDE_OUT
-        return DailySummary(
+        summary = DailySummary(
             station=station,
             region=region,
             date=self.date.isoformat(),
@@ -92,11 +93,10 @@ class ReceivedDay(Received):
             valid_until=valid_until.isoformat(),
             time=utc_text(self.time) if self.time else None,
         )
+        return summary if self.state else upgrade_summary(summary)
 
     def _state(self) -> State:
-        """A station of release 0.1.0 sends only an alert, and a later one may know more states."""
-        if self.state is None and self.alert is not None:
-            return "stressed" if self.alert else "unstressed"
+        """A later release may know more states."""
         state: Any = self.state
         return state if state in get_args(State) else "unknown"
 

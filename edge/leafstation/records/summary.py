@@ -1,7 +1,6 @@
 """The daily summary: one tree's verdict for one day. docs/readings.md explains each field."""
 
-from dataclasses import dataclass, field, replace
-from datetime import date as calendar_day
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Literal
 
@@ -56,17 +55,6 @@ class DailySummary(Message):
     """`cwsi` less its last value before that irrigation."""
     watered_cwsi: float | None = None
     """What a well-watered tree reads on the scale of `cwsi`, if that is known. It is 0 for most methods."""
-
-    @classmethod
-    def from_json(cls, payload: str | bytes) -> "DailySummary":
-        """A summary of release 0.1.0 has no state and no expiry, so they follow from its alert."""
-        summary = super().from_json(payload)
-        if summary.time or summary.alert is None or not summary.alert_date:
-            return summary
-        valid_until = calendar_day.fromisoformat(summary.alert_date) + RIDE_OUT
-        return replace(
-            summary, state="stressed" if summary.alert else "unstressed", valid_until=valid_until.isoformat()
-        )
 
     @property
     def causes(self) -> list[Reason]:

@@ -102,16 +102,11 @@ def index_text(cwsi: float | None, uncertainty: float | None, language: Language
 
 
 def notes_of(summary: DailySummary, language: Language) -> list[Note]:
-    """A summary's reasons in words. One of release 0.1.0 has none, so its quality gives the caution."""
-    if summary.reasons:
-        return [note_of(code, language) for code in summary.reasons]
-    notes = []
-    if summary.quality == "indicative":
+    """A summary's reasons in words. If its readings had no caution in common, its quality gives one."""
+    notes = [note_of(code, language) for code in summary.reasons]
+    names_a_caution = any(code != Reason.EARLIER_VERDICT.code for code in summary.reasons)
+    if summary.quality == "indicative" and not names_a_caution:
         notes.append(Note(language.say("The index is only a rough guide"), language.say("Check the tree by hand")))
-    elif summary.state == "unknown":
-        notes.append(note_of(Reason.TOO_FEW_READINGS.code, language))
-    if summary.alert_date not in (None, summary.date):
-        notes.insert(0, note_of(Reason.EARLIER_VERDICT.code, language))
     return notes
 
 

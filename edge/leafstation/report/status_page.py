@@ -70,7 +70,7 @@ def status_app(
         picture = _picture(last_seen(station))
         view = StationPage(station.site, station.status, picture, clock(config.station), browser_language())
         try:
-            with one_at_a_time, closing(Store(folder)) as store:
+            with one_at_a_time, closing(Store(folder, alerts=station.site.settings.alerts)) as store:
                 return view.live(store, only_tree)
         except STORE_ERRORS as error:  # A failing card is when the page matters most.
             return view.live_without_store(str(error))

@@ -60,7 +60,7 @@ def tree_details(
         season = [day for day in days if day.date > (last_day - SEASON).isoformat()]
         irrigations = [on_clock_of(now, one.time) for one in store.irrigations(MAX_IRRIGATIONS, name)]
         irrigations = [moment for moment in irrigations if moment <= now]
-        plots = _season_plots(season, irrigations, site, now.date(), language)
+        plots = _season_plots(season, irrigations, now.date(), language)
         plots += day_plots(readings[name], day_shown, now, language)
         yield TreeDetails(
             tree.row,
@@ -85,16 +85,14 @@ def _readings_of_day(store: Store, regions: list[str], day: date, now: datetime)
     return {region: list(readings.values()) for region, readings in by_step.items()}
 
 
-def _season_plots(
-    days: list[DailySummary], irrigations: list[datetime], site: Site, today: date, language: Language
-) -> list[Plot]:
+def _season_plots(days: list[DailySummary], irrigations: list[datetime], today: date, language: Language) -> list[Plot]:
     """A long season leaves a day less than a pixel or two, so its last weeks get a plot of their own."""
     spans = {language.say("The season: index at midday"): days}
     if days and days[0].date < (today - 2 * RECENT).isoformat():
         recent = [day for day in days if day.date >= (today - RECENT).isoformat()]
         spans = {language.say("The last four weeks: index at midday"): recent, **spans}
     return [
-        season_plot(title, span, irrigations, site.settings.alerts, today, language)
+        season_plot(title, span, irrigations, today, language)
         for title, span in spans.items()
         if any(day.cwsi is not None for day in span)
     ]

@@ -12,7 +12,6 @@ from leafstation.report.language import Language
 from leafstation.report.local_time import on_clock_of
 from leafstation.report.overview import Tree, is_irrigated_since
 from leafstation.report.rows import STATE_WORDS, note_of
-from leafstation.report.tree_plots import levels_of
 from leafstation.settings.site import Site
 from leafstation.verdicts.judging import SIGMAS
 from leafstation.verdicts.watered_line import USUAL_DAYS, progress
@@ -38,7 +37,7 @@ def tree_facts(
         yield Fact(say("Reference"), say("This tree is kept wet, and the others are compared with it."))
     if tree.evidence and tree.evidence.cwsi is not None:
         yield Fact(say("Measured"), _when_measured(tree.evidence, now, language))
-        yield Fact(say("How sure"), _how_sure(tree.evidence, site, language))
+        yield Fact(say("How sure"), _how_sure(tree.evidence, language))
     elif tree.row.state == "unknown":
         yield from _last_verdict(days, language)
     if summary and summary.learning:
@@ -74,10 +73,9 @@ def _when_measured(evidence: DailySummary, now: datetime, language: Language) ->
     return text
 
 
-def _how_sure(evidence: DailySummary, site: Site, language: Language) -> str:
-    assert evidence.cwsi is not None
+def _how_sure(evidence: DailySummary, language: Language) -> str:
+    assert evidence.cwsi is not None and evidence.on_above is not None and evidence.off_below is not None
     margin = SIGMAS * (evidence.cwsi_uncertainty or 0)
-    on_above, off_below = levels_of(evidence, site.settings.alerts)
     sentences = [] if evidence.quality == "good" else [language.say("Only a rough guide") + "."]
     sentences.append(
         language.say(
@@ -90,8 +88,8 @@ def _how_sure(evidence: DailySummary, site: Site, language: Language) -> str:
         sentences.append(
             language.say(
                 "The alert starts above {on} and ends below {off}.",
-                on=language.number(on_above),
-                off=language.number(off_below),
+                on=language.number(evidence.on_above),
+                off=language.number(evidence.off_below),
             )
         )
     return " ".join(sentences)

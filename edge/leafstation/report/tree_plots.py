@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from leafstation.records.message import parse_utc
 from leafstation.records.reading import Reading
@@ -12,7 +12,6 @@ from leafstation.report.language import Language
 from leafstation.report.local_time import at_hour
 from leafstation.report.plots import Axis, Dot, Marks, Plot, Point, Trace
 from leafstation.report.rows import STATE_WORDS
-from leafstation.settings.alerts import Alerts
 
 RED = "#b3261e"
 AMBER = "#b87d00"
@@ -31,7 +30,6 @@ def season_plot(
     title: str,
     days: Sequence[DailySummary],
     irrigations: Sequence[datetime],
-    alerts: Alerts,
     today: date,
     language: Language,
 ) -> Plot:
@@ -49,7 +47,7 @@ def season_plot(
         Marks(language.say("Irrigation"), BLUE, watered),
         Marks(language.say("New method or baseline"), PURPLE, _changes_of_scale(days), dashed=True),
     ]
-    return Plot(title, points, dots, _level_traces(days, alerts, axis, language), marks, axis, y_includes=(0, 1))
+    return Plot(title, points, dots, _level_traces(days, axis, language), marks, axis, y_includes=(0, 1))
 
 
 def _place(day: DailySummary) -> float:
@@ -79,7 +77,7 @@ def _date_axis(first: date, today: date, language: Language) -> Axis:
 
 
 def _changes_of_scale(days: Sequence[DailySummary]) -> list[float]:
-    """Days of release 0.1.0 do not name their baseline, so only their method can be compared."""
+    """A day whose last capture could not be measured names no baseline, so only its method is compared."""
     changes = []
     for before, after in pairwise(day for day in days if day.cwsi is not None):
         has_new_baseline = before.baseline and after.baseline and before.baseline != after.baseline
@@ -88,28 +86,17 @@ def _changes_of_scale(days: Sequence[DailySummary]) -> list[float]:
     return changes
 
 
-def levels_of(day: DailySummary, alerts: Alerts) -> tuple[float, float]:
-    """Where the alert went on and off on that day. Release 0.1.0 did not store them, so the settings stand in."""
-    if day.on_above is not None and day.off_below is not None:
-        return day.on_above, day.off_below
-    levels = alerts.levels_for(day.region, date.fromisoformat(day.date))
-    return levels.on_above, levels.off_below
-
-
-def _level_traces(days: Sequence[DailySummary], alerts: Alerts, axis: Axis, language: Language) -> list[Trace]:
+def _level_traces(days: Sequence[DailySummary], axis: Axis, language: Language) -> list[Trace]:
     """Each level holds until the next day that has an index. A day without one may be on another scale."""
-    starts = {axis.low: levels_of(next((day for day in days if day.cwsi is not None), days[0]), alerts)}
-    in_force = starts[axis.low]
-    for day in days:
-        if day.cwsi is not None and levels_of(day, alerts) != in_force:
-            in_force = levels_of(day, alerts)
-            starts[_place(day) - 0.5] = in_force
+    indexed = [day for day in days if day.cwsi is not None] or days[:1]
+    changes = [next(run) for _, run in groupby(indexed, lambda day: (day.on_above, day.off_below))]
+    edges = [axis.low, *(_place(day) - 0.5 for day in changes[1:]), axis.high]
     on_line = []
     off_line = []
-    for start, end in pairwise([*starts, axis.high]):
-        on_above, off_below = starts[start]
-        on_line += [(start, on_above), (end, on_above)]
-        off_line += [(start, off_below), (end, off_below)]
+    for day, (start, end) in zip(changes, pairwise(edges), strict=True):
+        assert day.on_above is not None and day.off_below is not None
+        on_line += [(start, day.on_above), (end, day.on_above)]
+        off_line += [(start, day.off_below), (end, day.off_below)]
     return [
         Trace(language.say("Alert starts"), RED, [on_line], dashed=True),
         Trace(language.say("Alert ends"), AMBER, [off_line], dashed=True),

@@ -1,4 +1,4 @@
-"""The store's file: how it is opened, its tables, and the step from each earlier format to this one."""
+"""The store's file: how it is opened, and its tables."""
 
 import sqlite3
 from pathlib import Path
@@ -9,7 +9,7 @@ CACHE_KIB = 500
 MAX_IDLE_LOG_BYTES = 8_000_000
 SIGNS_OF_DAMAGED_TABLES = ("no such ", "table ", "unsupported file format")
 
-_FORMAT_1 = """
+FORMAT_1 = """
 CREATE TABLE IF NOT EXISTS readings (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL,
@@ -27,7 +27,7 @@ CREATE TABLE IF NOT EXISTS days (
     PRIMARY KEY (region, date)
 ) WITHOUT ROWID;
 """
-_ADDED_IN_FORMAT_2 = """
+ADDED_IN_FORMAT_2 = """
 CREATE TABLE IF NOT EXISTS {database}.newest (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
@@ -46,14 +46,6 @@ CREATE TABLE IF NOT EXISTS {database}.checkpoint (
     season TEXT NOT NULL,
     checksum INTEGER NOT NULL
 );
-"""
-_NEWEST_FROM_FORMAT_1 = """
-INSERT OR REPLACE INTO {database}.newest (kind, region, payload)
-SELECT
-    CASE WHEN subtopic LIKE '%/latest' THEN 'reading' ELSE 'summary' END,
-    substr(subtopic, 1, instr(subtopic, '/') - 1),
-    payload
-FROM retained ORDER BY number;
 """
 
 
@@ -85,20 +77,3 @@ def is_corruption(error: sqlite3.Error) -> bool:
     if isinstance(error, sqlite3.OperationalError):
         return str(error).startswith(SIGNS_OF_DAMAGED_TABLES)
     return type(error) in (sqlite3.DatabaseError, sqlite3.IntegrityError, sqlite3.DataError)
-
-
-def upgrade(db: sqlite3.Connection, version: int) -> None:
-    """Create the tables of a new store, or bring an earlier one up to date, all or nothing."""
-    steps = _FORMAT_1 + _ADDED_IN_FORMAT_2
-    if version == 1:
-        steps += _NEWEST_FROM_FORMAT_1 + "DROP TABLE retained;"
-    db.execute("PRAGMA journal_mode = WAL")
-    db.executescript(
-        f"BEGIN IMMEDIATE; {steps.format(database='main')} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-    )
-
-
-def view_format_1(db: sqlite3.Connection) -> None:
-    """Let a command that only looks read a store of format 1, without changing the file."""
-    db.execute("PRAGMA temp_store = MEMORY")
-    db.executescript((_ADDED_IN_FORMAT_2 + _NEWEST_FROM_FORMAT_1).format(database="temp"))

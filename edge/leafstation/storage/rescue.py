@@ -9,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from leafstation.storage.layout import connect, upgrade
+from leafstation.storage.layout import connect
+from leafstation.storage.migration import upgrade
 from leafstation.storage.pages import text_rows
 
 HISTORY_WITHIN_S = 45

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
 
 from leafstation.records.reading import Reading
+from leafstation.storage.migration import is_of_format_1
 from leafstation.storage.store import Store
 from leafstation.verdicts.chain import Chain
 from leafstation.verdicts.season import solar_date
@@ -31,8 +32,8 @@ def rebuild(chain: Chain, store: Store, heartbeat: Heartbeat = lambda: None) -> 
     """From the last readings alone. The chain also recalls the days that the grower has vouched for."""
     if not _replay(chain, store, None, 0, heartbeat):
         chain.resume(None, [])
-    is_from_release_0_1 = any(day.time is None for day in store.latest_days())
-    if is_from_release_0_1 and chain.open_day != solar_date(datetime.now(timezone.utc), chain.site):
+    was_just_upgraded = any(map(is_of_format_1, store.latest_days()))
+    if was_just_upgraded and chain.open_day != solar_date(datetime.now(timezone.utc), chain.site):
         chain.end_day()
 
 

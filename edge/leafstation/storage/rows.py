@@ -8,6 +8,8 @@ from leafstation.records.message import parse_utc
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.records.summary import DailySummary
+from leafstation.settings.alerts import Alerts
+from leafstation.storage.migration import upgrade_summary, with_alert_levels
 
 DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
 
@@ -21,13 +23,14 @@ def reading_from(payload: str) -> Reading | None:
     return None
 
 
-def summary_from(payload: str) -> DailySummary | None:
+def summary_from(payload: str, alerts: Alerts | None = None) -> DailySummary | None:
     """None if the row is damaged."""
     with suppress(*DAMAGE):
         summary = DailySummary.from_json(payload.encode("ascii"))
         dates = [summary.date, summary.alert_date, summary.valid_until]
         _check(summary.reasons, [summary.time, summary.irrigated], dates)
-        return summary
+        summary = upgrade_summary(summary)
+        return with_alert_levels(summary, alerts) if alerts else summary
     return None
 
 

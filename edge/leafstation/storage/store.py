@@ -6,6 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -13,7 +14,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.reading import Reading
 from leafstation.records.summary import DailySummary
-from leafstation.storage.layout import FORMAT_VERSION, connect, format_of, is_corruption, upgrade, view_format_1
+from leafstation.settings.alerts import Alerts
+from leafstation.storage.layout import FORMAT_VERSION, connect, format_of, is_corruption
+from leafstation.storage.migration import upgrade, view_format_1
 from leafstation.storage.rows import irrigation_from, reading_from, summary_from
 from leafstation.support.errors import InputError
 from leafstation.verdicts.chain import Outcome
@@ -69,9 +72,9 @@ def check_format(folder: Path) -> None:
 
 
 @contextmanager
-def _for_a_command(folder: Path, create: bool) -> Iterator["Store"]:
+def _for_a_command(folder: Path, create: bool, alerts: Alerts | None = None) -> Iterator["Store"]:
     try:
-        with closing(Store(folder, create)) as store:
+        with closing(Store(folder, create, alerts)) as store:
             yield store
     except sqlite3.Error as error:
         if is_corruption(error):
@@ -81,9 +84,9 @@ def _for_a_command(folder: Path, create: bool) -> Iterator["Store"]:
         raise InputError(f"{folder / STORE_FILE}: {error}; {advice}") from None
 
 
-def reading_store(folder: Path) -> AbstractContextManager["Store"]:
+def reading_store(folder: Path, alerts: Alerts | None = None) -> AbstractContextManager["Store"]:
     """For commands that only look."""
-    return _for_a_command(folder, create=False)
+    return _for_a_command(folder, create=False, alerts=alerts)
 
 
 def writing_store(folder: Path) -> AbstractContextManager["Store"]:
@@ -95,11 +98,13 @@ def writing_store(folder: Path) -> AbstractContextManager["Store"]:
 class Store:
     """A damaged row is left out of whatever is read, and counted in `damaged_rows`."""
 
-    def __init__(self, folder: Path, create: bool = False) -> None:
+    def __init__(self, folder: Path, create: bool = False, alerts: Alerts | None = None) -> None:
+        """Give `alerts` to have every day come with alert levels, also one that was stored without."""
         path = folder / STORE_FILE
         if not create and not path.exists():
             raise InputError(f"{path}: nothing is stored yet; start the station with 'leafstation run'")
         self.damaged_rows = 0
+        self._summary_from = partial(summary_from, alerts=alerts)
         self._db = connect(path)
         try:
             self._file_status = path.stat()
@@ -289,11 +294,11 @@ class Store:
     def days(self, region: str, first: str = "", last: str = "9999") -> list[DailySummary]:
         """One region's summaries from one date to another, both included, oldest first."""
         query = "SELECT payload FROM days WHERE region = ? AND date BETWEEN ? AND ? ORDER BY date"
-        return self._records(summary_from, query, region, first, last)
+        return self._records(self._summary_from, query, region, first, last)
 
     def latest_days(self) -> list[DailySummary]:
         """Each region's last summary, which after a wrong clock need not be the one with the highest date."""
-        return self._records(summary_from, "SELECT payload FROM newest WHERE kind = 'summary' ORDER BY region")
+        return self._records(self._summary_from, "SELECT payload FROM newest WHERE kind = 'summary' ORDER BY region")
 
     def day_payloads(self, dates: Callable[[str], bool] = bool, regions: Sequence[str] = ()) -> Iterator[str]:
         """Summaries as JSON, by date and then by region. `dates` picks the dates, and `regions` the trees."""

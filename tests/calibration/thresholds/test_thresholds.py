@@ -34,6 +34,7 @@ def stored_days(region="canopy", **fields):
         station="north-1",
         region=region,
         date="",
+        time="2026-06-02T14:00:00.000Z",
         readings=20,
         quality="good",
         cwsi=None,
