@@ -1,15 +1,13 @@
-"""Find the header of a table of pressure-chamber values, and what each of its columns holds."""
+"""The usual names of the columns in a table of pressure-chamber values."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leafstation.support.errors import InputError
-from leafstation.support.table_text import split_cells
-from leafstation.weather.units import words
+from leafstation.support.tables.columns import best_columns, columns_named, words
+from leafstation.support.tables.header import Header, find_header
 
-SEPARATORS = ",;\t|"
-HEADER_WITHIN_LINES = 50
 MPA_PER_UNIT = {"MPa": 1, "bar": 0.1, "kPa": 0.001, "psi": 0.00689476}
 
 # These match names as `words` spells them, in English and Spanish.
@@ -18,21 +16,18 @@ _VAGUE_DATE = r"^(day|dia|time|when)\b"
 _TIME = r"^(time|hour|hora)\b"
 _TREE = r"\b(tree|region|arbol|vine|cepa|plant|planta)\b"
 _VAGUE_TREE = r"\b(block|plot|parcela|treatment|tratamiento|name|nombre)\b"
-_POTENTIAL = r"\b(m?swp|m?lwp|wp|potential|potencial|psi|pressure|presion|chamber|bomb|mpa|bars?|bares)\b"
+_POTENTIAL = r"\b(m?swp|m?lwp|wp|potential|potencial|psi|pressure|presion|chamber|bomb|bars?|bares)\b|mpa\b"
 _VAGUE_POTENTIAL = r"\b(leaf|hoja|stem|tallo|value|valor|reading|lectura|kpa)\b"
 _NOT_POTENTIAL = (
     r"\b(base ?line|diff\w*|deviation|below|sd|se|std\w*|error|target|soil|suelo|vpd|dpv|vapou?r|air|atmos\w*"
     r"|osmotic\w*|turgor|hpa|baro\w*|predawn|pre dawn|pd|pd?l?wp|alba|temp\w*|notes?|comments?|count|number|no|id)\b"
 )
-_UNITS = {"MPa": r"\bm ?pa\b", "bar": r"\b(bars?|bares)\b", "kPa": r"\bk ?pa\b"}
+_UNITS = {"MPa": r"mpa\b|\bm pa\b", "bar": r"\b(bars?|bares)\b", "kPa": r"\bk ?pa\b"}
 
 
 @dataclass(frozen=True)
 class Columns:
-    separator: str
-    header_line: int
-    """Counted from 1."""
-    names: list[str]
+    header: Header
     date: int
     time: int | None
     tree: int | None
@@ -40,82 +35,76 @@ class Columns:
     """Each column of values, with the tree that it is named after, if any. Leaves may have a column each."""
 
 
-def spelt(name: str) -> str:
-    """As `words`, which would drop the Greek letter for water potential and split MPa in two."""
-    return words(re.sub("(?i)mpa", " mpa ", re.sub("[Ψψ]", " potential ", name)))
-
-
 def unit_in(text: str) -> str | None:
     """Psi also spells the letter for water potential, so it is never taken for the unit of that name."""
-    named = [unit for unit, pattern in _UNITS.items() if re.search(pattern, spelt(text))]
+    named = [unit for unit, pattern in _UNITS.items() if re.search(pattern, words(text))]
     return named[0] if len(named) == 1 else None
 
 
-def find_columns(lines: Sequence[str], trees: Sequence[str], chosen_names: Sequence[str]) -> Columns:
+def find_columns(lines: list[str], trees: Sequence[str], chosen_names: Sequence[str]) -> Columns:
     """`trees` are the station's, and `chosen_names` the columns of values that the user has named."""
-    rows = [
-        (separator, number, [cell.strip() for cell in split_cells(line, separator)])
-        for number, line in enumerate(lines[:HEADER_WITHIN_LINES], start=1)
-        for separator in SEPARATORS
-    ]
-    dated = [row for row in rows if len(row[-1]) > 1 and _matching(row[-1], _DATE, _VAGUE_DATE)]
-    if not dated:
+
+    def candidates(names: list[str]) -> dict[str, list[int]]:
+        """Several leaves or trees may each have a column, which is no doubt, so one stands for them all."""
+        spelt = [words(name) for name in names]
+        dates = best_columns(spelt, [_DATE, _VAGUE_DATE])[:1]
+        chosen = [at for name in chosen_names for at in columns_named(name, spelt)]
+        values = (chosen or list(_potential_columns(spelt, trees, taken=dates)))[:1]
+        return {quantity: found for quantity, found in (("date", dates), ("value", values)) if found and dates}
+
+    header = find_header(lines, candidates, needed=("date", "value"), is_mostly_numbers=False)
+    if not header.candidates:
         raise InputError(
             "no row of column names with a date was found; "
             "begin the table with a line such as 'date,tree,potential (MPa)', and give each leaf a row"
         )
-
-    def merit(row: tuple[str, int, list[str]]) -> tuple[bool, int]:
-        names = row[-1]
-        return bool(_matching(names, _POTENTIAL, _VAGUE_POTENTIAL)), sum(map(bool, names))
-
-    separator, header_line, names = max(dated, key=merit)
-    date = _matching(names, _DATE, _VAGUE_DATE)[0]
-    time = next((at for at in _matching(names, _TIME) if at != date), None)
-    free = ["" if at in (date, time) else name for at, name in enumerate(names)]
-    potentials = _chosen_columns(names, chosen_names, trees) if chosen_names else _potential_columns(free, trees)
-    free = ["" if at in potentials else name for at, name in enumerate(free)]
-    tree = next(iter(_matching(free, r"^region$", _TREE, _VAGUE_TREE)), None)
-    return Columns(separator, header_line, names, date, time, tree, potentials)
+    spelt = [words(name) for name in header.names]
+    (date,) = header.candidates["date"]
+    time = next(iter(best_columns(spelt, [_TIME], taken=[date])), None)
+    if chosen_names:
+        chosen = [_chosen_column(name, header.names) for name in chosen_names]
+        potentials = {at: _tree_named_by(spelt[at], trees) for at in chosen}
+    else:
+        potentials = _potential_columns(spelt, trees, taken=[date, time])
+        _require_one_kind(potentials, ["" if at in (date, time) else name for at, name in enumerate(header.names)])
+    tree = next(iter(best_columns(spelt, [r"^region$", _TREE, _VAGUE_TREE], taken=[date, time, *potentials])), None)
+    return Columns(header, date, time, tree, potentials)
 
 
-def _matching(names: Sequence[str], *patterns: str) -> list[int]:
-    """The columns that match the first pattern which any column matches."""
-    for pattern in patterns:
-        found = [at for at, name in enumerate(names) if re.search(pattern, spelt(name))]
-        if found:
-            return found
-    return []
+def _tree_named_by(spelt_name: str, trees: Sequence[str]) -> str | None:
+    bare = " ".join(re.sub("|".join([_POTENTIAL, *_UNITS.values()]), "", spelt_name).split())
+    return next((tree for tree in trees if bare and words(tree) == bare), None)
 
 
-def _tree_named_by(name: str, trees: Sequence[str]) -> str | None:
-    bare = " ".join(re.sub("|".join([_POTENTIAL, *_UNITS.values()]), "", spelt(name)).split())
-    return next((tree for tree in trees if bare and spelt(tree) == bare), None)
-
-
-def _chosen_columns(names: Sequence[str], chosen_names: Sequence[str], trees: Sequence[str]) -> dict[int, str | None]:
-    folded = [name.casefold() for name in names]
-    for name in chosen_names:
-        if name.casefold() not in folded:
-            raise InputError(f"has no column '{name}'; choose from {_listed(names)}")
-    return {folded.index(name.casefold()): _tree_named_by(name, trees) for name in chosen_names}
-
-
-def _potential_columns(names: Sequence[str], trees: Sequence[str]) -> dict[int, str | None]:
-    by_tree = {at: _tree_named_by(name, trees) for at, name in enumerate(names)}
-    allowed = ["" if by_tree[at] or re.search(_NOT_POTENTIAL, spelt(name)) else name for at, name in enumerate(names)]
-    found = _matching(allowed, _POTENTIAL, _VAGUE_POTENTIAL)
-    # A tree may itself be called 'tree' or 'canopy', so its name alone does not outweigh a column of potentials.
-    is_by_tree = any(by_tree[at] for at in _matching(names, _POTENTIAL)) or (any(by_tree.values()) and not found)
-    if is_by_tree:
-        return {at: tree for at, tree in by_tree.items() if tree}
+def _chosen_column(name: str, names: Sequence[str]) -> int:
+    found = columns_named(name, [words(own) for own in names])
     if not found:
+        raise InputError(f"has no column '{name}'; choose from {_listed(names)}")
+    if len({names[at].casefold() for at in found}) > 1:
+        raise InputError(f"'{name}' could be {_listed([names[at] for at in found])}; give its whole name or its number")
+    return found[0]
+
+
+def _potential_columns(
+    spelt: Sequence[str], trees: Sequence[str], taken: Sequence[int | None]
+) -> dict[int, str | None]:
+    named = {at: _tree_named_by(name, trees) for at, name in enumerate(spelt) if at not in taken}
+    by_tree: dict[int, str | None] = {at: tree for at, tree in named.items() if tree}
+    others = best_columns(spelt, [_POTENTIAL, _VAGUE_POTENTIAL], _NOT_POTENTIAL, [*taken, *by_tree])
+    # A tree may itself be called 'tree' or 'canopy', so its name alone does not outweigh a column of potentials.
+    if not others or any(re.search(_POTENTIAL, spelt[at]) for at in by_tree):
+        return by_tree
+    return dict.fromkeys(others)
+
+
+def _require_one_kind(potentials: dict[int, str | None], names: Sequence[str]) -> None:
+    """'Leaf 1' and 'Leaf 2' are of one kind, and so are columns that are named after trees."""
+    if not potentials:
         raise InputError(f"no column of midday water potentials among {_listed(names)}; name it with --column NAME")
-    kinds = {re.sub(r"\d+", "", spelt(names[at])) for at in found}  # 'Leaf 1' and 'Leaf 2' are of one kind.
+    kinds = {re.sub(r"\d+", "", words(names[at])) for at, tree in potentials.items() if not tree}
     if len(kinds) > 1:
-        choices = " or ".join(f"'{names[at]}'" for at in found)
+        choices = " or ".join(f"'{names[at]}'" for at in potentials)
         raise InputError(f"the water potential could be {choices}; choose with --column NAME")
-    return dict.fromkeys(found)
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -11,8 +11,8 @@ from leafstation.records.reasons import Reason, Severity
 from leafstation.records.summary import DailySummary
 from leafstation.settings.config import WHOLE_VIEW
 from leafstation.support.errors import InputError
+from leafstation.support.tables.columns import words
 from leafstation_calibration.left_out import Cause, LeftOut
-from leafstation_calibration.thresholds.chamber_columns import spelt
 from leafstation_calibration.thresholds.chamber_table import Leaf
 
 SPOILS_A_DAY = (Reason.CLOCK_UNVERIFIED, Reason.TOO_FEW_READINGS, Reason.EARLIER_VERDICT)
@@ -99,14 +99,14 @@ def _by_tree_and_day(
 
 def _trees_meant(names: set[str | None], trees: Sequence[str], region: str | None) -> dict[str | None, str]:
     """Which of the station's trees each name in the table stands for. Case, accents and punctuation may differ."""
-    by_spelling = {spelt(tree): tree for tree in trees}
+    by_spelling = {words(tree): tree for tree in trees}
     is_spelling_enough = len(by_spelling) == len(trees) and "" not in by_spelling
     meanings: dict[str | None, str] = {}
     for name in filter(None, names):
         if name in trees:
             meanings[name] = name
-        elif is_spelling_enough and spelt(name) in by_spelling:
-            meanings[name] = by_spelling[spelt(name)]
+        elif is_spelling_enough and words(name) in by_spelling:
+            meanings[name] = by_spelling[words(name)]
     if meanings:
         return meanings
     written = sorted(filter(None, names))

@@ -10,7 +10,7 @@ from statistics import median
 from typing import NamedTuple
 
 from leafstation.support.errors import InputError
-from leafstation.support.table_text import lines_of, open_table, split_cells
+from leafstation.support.tables.text import lines_of, open_table, split_cells
 from leafstation.weather.logger.timestamps import EPOCH, day_number, split_stamp
 from leafstation.weather.values import split_number
 from leafstation_calibration.thresholds.chamber_columns import MPA_PER_UNIT, Columns, find_columns, unit_in
@@ -69,7 +69,7 @@ def read_chamber_table(path: Path, trees: Sequence[str], hints: TableHints) -> C
     try:
         columns = find_columns(lines, trees, hints.columns)
         cells = list(_cells(lines, columns, hints.unit))
-        names = " and ".join(f"'{columns.names[at]}'" for at in columns.potentials)
+        names = " and ".join(f"'{columns.header.names[at]}'" for at in columns.potentials)
         if not cells:
             raise InputError(f"no row has both a date and a number under {names}; name another with --column NAME")
         days = _days(cells, hints.date_order)
@@ -92,9 +92,9 @@ def _is_midday(hour: float | None, row: Sequence[str]) -> bool:
 
 def _rows(lines: Sequence[str], columns: Columns) -> Iterator[tuple[int, list[str]]]:
     """The rows under the header, each with its line number and as many cells as the header has."""
-    width = len(columns.names)
-    for number, line in enumerate(lines[columns.header_line :], start=columns.header_line + 1):
-        row = [cell.strip() for cell in split_cells(line, columns.separator)]
+    width = len(columns.header.names)
+    for number, line in enumerate(lines[columns.header.line_count :], start=columns.header.line_count + 1):
+        row = [cell.strip() for cell in split_cells(line, columns.header.separator)]
         if any(row[width:]):
             raise InputError(
                 f"line {number} has more cells than the header; with decimal commas, separate the cells by semicolons"
@@ -103,7 +103,7 @@ def _rows(lines: Sequence[str], columns: Columns) -> Iterator[tuple[int, list[st
 
 
 def _cells(lines: Sequence[str], columns: Columns, stated_unit: str | None) -> Iterator[_Cell]:
-    units = {at: unit_in(columns.names[at]) for at in columns.potentials}
+    units = {at: unit_in(columns.header.names[at]) for at in columns.potentials}
     above: list[str] | None = None
     for line, row in _rows(lines, columns):
         if not row[columns.date] and above and _continues_the_day(row):

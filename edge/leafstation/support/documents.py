@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from leafstation.support.atomic import write_atomically
 from leafstation.support.errors import InputError, suggest
-from leafstation.support.table_text import open_table
+from leafstation.support.tables.text import open_table
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -18,6 +18,7 @@ from leafstation.settings.mqtt import Mqtt
 from leafstation.settings.weather import Topic, WeatherSettings
 from leafstation.support.errors import InputError
 from leafstation.support.mqtt_client import KEEPALIVE_S, broker_address, new_client
+from leafstation.support.tables.columns import words
 from leafstation.weather import units
 from leafstation.weather.history import History
 from leafstation.weather.values import split_number
@@ -152,7 +153,7 @@ def _read_value(quantity: str, text: str, configured_unit: str | None) -> tuple[
     if found is None:
         return math.nan, None
     number, written_unit = found
-    if quantity in ("rain", "leaf_wetness") or not units.words(written_unit).strip("o"):
+    if quantity in ("rain", "leaf_wetness") or not words(written_unit).strip("o"):
         return number, configured_unit
     unit = units.unit_in(quantity, written_unit)
     return (math.nan, None) if unit is None or unit in units.ENERGY_PER_ROW else (number, unit)

@@ -1,12 +1,12 @@
 """Recognise the units of the weather quantities, and convert from them."""
 
 import re
-import unicodedata
 
 import numpy as np
 
 from leafstation.physics.radiometry import ZERO_C_IN_K
 from leafstation.support.arrays import Array
+from leafstation.support.tables.columns import words
 from leafstation.weather.values import possible_only
 
 # 4.57 µmol/J within the photosynthetic band, which holds about 46 % of sunlight.
@@ -55,14 +55,6 @@ _NOT_A_UNIT = (
 
 class UnitError(ValueError):
     """The unit is unknown, or could be either of two."""
-
-
-def words(text: str) -> str:
-    """Lower case, without accents or punctuation, and with CamelCase taken apart."""
-    text = re.sub("Â|ï»¿", "", text).replace("%", " % ")  # UTF-8 that was once read as Windows text leaves these.
-    plain = "".join(mark for mark in unicodedata.normalize("NFKD", text) if not unicodedata.combining(mark))
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", plain.replace("\u03bc", "u"))
-    return " ".join(re.findall(r"[a-z0-9%]+", spaced.lower()))
 
 
 def unit_in(quantity: str, text: str) -> str | None:

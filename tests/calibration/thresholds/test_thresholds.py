@@ -103,6 +103,8 @@ def test_the_levels_can_be_pasted_into_the_config_and_the_fit_is_plotted(calibra
         table("date,hour,bar", "{day},530,3\n{day},6,3\n{day},6.30,3\n{day},1330,{bar:.1f}"),
         table("date,when taken,bar", "{day},Predawn,3\n{day},midday,{bar:.1f}"),
         table("date,PLWP (MPa),osmotic potential (MPa),pressure (hPa),SWP (MPa)", "{day},-0.3,-2.5,1013,{mpa}"),
+        table("Trial 2026\ndate,who,weather,notes,SWP (MPa)", "{day},field crew,clear and dry,second leaf,{mpa}"),
+        table("Stem water potential by date\ndate,canopy", "{day},{mpa} MPa"),
         table("date,canopy (bar)", "{day},{bar:.1f}"),
         table("date,canopy,swp_mpa", "{day},0.8,{mpa}"),
     ],
@@ -133,6 +135,13 @@ def test_tables_as_people_write_them_give_the_same_level(calibrate, arguments, t
 )
 def test_a_table_that_could_be_misread_is_refused_with_the_cause(calibrate, arguments, text, message):
     assert message in calibrate.error(*arguments(text))
+
+
+@pytest.mark.parametrize("name", ["Stem (MPa)", "stem", "2"])
+def test_a_column_is_chosen_as_in_a_logger_s_file(calibrate, arguments, name):
+    command = arguments(table("date,stem (MPa),leaf one (MPa),leaf two (MPa)", "{day},{mpa},-3,-3"))
+    assert level_in(calibrate.ok(*command, "--column", name)) == approx(true_index(-1.6), abs=0.021)
+    assert "could be 'leaf one (MPa)', 'leaf two (MPa)'" in calibrate.error(*command, "--column", "leaf")
 
 
 @pytest.mark.parametrize(("target_mpa", "message"), [(-2.5, "outside"), (16, "10 bar is 1 MPa"), (-0.8, "never end")])

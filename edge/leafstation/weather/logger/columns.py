@@ -1,10 +1,14 @@
-"""Recognise a logger's columns by their usual names."""
+"""The usual names of a logger's columns, and the choice among those that fit."""
 
-import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
-from leafstation.weather.units import words
+from leafstation.settings.weather import WeatherSettings
+from leafstation.support.errors import InputError
+from leafstation.support.tables.columns import best_columns, columns_named, words
+from leafstation.support.tables.header import Header, find_header
 
+LEAVE_OUT = "none"
 _NOT_THE_MEAN = (
     r"\b(t|h|hr|rh|temp|hum|ws|vel|vv)?(max|(?<![05] )(?<!ly )(?<!ft )min)\w*"
     r"|\b(hi|high|low|std|sd|tm[xn]|qc|flag|inside|indoor|interior|innen)\b"
@@ -68,24 +72,35 @@ _NAMES = {
 }
 
 
-def candidates(header: Sequence[str], named: Mapping[str, str]) -> dict[str, list[int]]:
+def _candidates(header: Sequence[str], named: Mapping[str, str]) -> dict[str, list[int]]:
     """For each quantity, the columns that fit it best. `named` holds the user's own choices."""
     spelt = [words(cell) for cell in header]
-    found = {quantity: _columns_named(name, spelt) for quantity, name in named.items()}
+    found = {quantity: columns_named(name, spelt) for quantity, name in named.items()}
     for quantity, (patterns, unless) in _NAMES.items():
         if quantity in named:
             continue
         if quantity == "time":  # HR is the hour beside a year's column, and otherwise Spanish for humidity.
             patterns = [*patterns, r"^hr$" if found["year"] else r"\b(date|fecha|tiempo)\b"]
         taken = {columns[0] for columns in found.values() if columns}
-        free = [at for at, name in enumerate(spelt) if at not in taken and not (unless and re.search(unless, name))]
-        by_pattern = ([at for at in free if re.search(pattern, spelt[at])] for pattern in patterns)
-        found[quantity] = next(filter(None, by_pattern), [])
+        found[quantity] = best_columns(spelt, patterns, unless, taken)
     return {quantity: columns for quantity, columns in found.items() if columns}
 
 
-def _columns_named(name: str, spelt: list[str]) -> list[int]:
-    """A column may be given by its name, by the first words of its name, or by its number from 1."""
-    exact = [at for at, own in enumerate(spelt) if own == words(name)]
-    numbered = [at for at in range(len(spelt)) if name == str(at + 1)]
-    return exact or numbered or [at for at, own in enumerate(spelt) if own.startswith(words(name) + " ")]
+def find_logger_header(lines: list[str], needed: Sequence[str], settings: WeatherSettings) -> Header:
+    named = {str(quantity): name for quantity, name in settings.columns.items()}
+    return find_header(lines, partial(_candidates, named=named), needed, is_mostly_numbers=True)
+
+
+def choose_column(header: Header, quantity: str, settings: WeatherSettings, is_needed: bool) -> int | None:
+    """None for a quantity that the file lacks and can do without."""
+    columns = header.candidates.get(quantity, [])
+    name = {str(key): text for key, text in settings.columns.items()}.get(quantity)
+    remedy = f"--column {quantity}=NAME (weather.columns.{quantity} in a config)"
+    if not columns and (is_needed or name not in (None, LEAVE_OUT)):
+        problem = f"has no column '{name}'" if name else f"no column found for {quantity}"
+        listed = ", ".join(filter(None, header.names))[:300] or "none, as no row of names was found"
+        raise InputError(f"{problem}; if it has one, name it with {remedy}. Its columns: {listed}")
+    if len(columns) > 1 and (is_needed or name or quantity in ("plate_temp", "wind", "irradiance")):
+        choices = " or ".join(f"'{header.names[at]}' (column {at + 1})" for at in columns)
+        raise InputError(f"{quantity} could be {choices}; choose by name or number with {remedy}")
+    return columns[0] if columns else None

@@ -9,11 +9,11 @@ import numpy as np
 
 from leafstation.settings.weather import WeatherSettings
 from leafstation.support.errors import InputError
-from leafstation.support.table_text import split_cells
+from leafstation.support.tables.columns import words
+from leafstation.support.tables.text import split_cells
 from leafstation.weather import units
 from leafstation.weather.logger import timestamps
-from leafstation.weather.logger.columns import PROXY_FOR_SUNSHINE
-from leafstation.weather.logger.header import choose_column, find_header
+from leafstation.weather.logger.columns import PROXY_FOR_SUNSHINE, choose_column, find_logger_header
 from leafstation.weather.logger.rows import has_split_decimals, sound_rows
 from leafstation.weather.values import POSSIBLE, split_number
 
@@ -33,7 +33,7 @@ class Layout:
     def __init__(self, lines: list[str], needed: Sequence[str], settings: WeatherSettings) -> None:
         self._needed = needed
         self._settings = settings
-        self.header = find_header(lines, needed, settings)
+        self.header = find_logger_header(lines, needed, settings)
         self._titles = lines[: self.header.line_count]
         body = lines[self.header.line_count :]
         width = len(self.header.names)
@@ -106,8 +106,8 @@ class Layout:
     def _learn_units(self, footer: list[str]) -> None:
         labels = [self._label(column) for column in range(len(self.header.names))]
         texts = [*labels, *self._titles[:-1]]
-        self._is_metric = not any(re.search(_NOT_METRIC, units.words(text)) for text in texts)
-        self._wind_is_in_doubt = any(re.search(_WIND_IN_DOUBT, units.words(text)) for text in texts + footer)
+        self._is_metric = not any(re.search(_NOT_METRIC, words(text)) for text in texts)
+        self._wind_is_in_doubt = any(re.search(_WIND_IN_DOUBT, words(text)) for text in texts + footer)
         has_decimal_commas = any("," in row[self.columns["air_temp"]] for row in self._rows[:OPENING_ROWS])
         self.thousands_marks = {"irradiance": "." if has_decimal_commas else ","}
         self.units: dict[str, str | None] = {}
@@ -117,7 +117,7 @@ class Layout:
             label = labels[column]
             if re.search(_IN_FRACTIONS, label):
                 raise InputError(f"column '{label}' counts fractions of a unit; convert it to whole ones and rename it")
-            is_proxy = quantity == "irradiance" and re.search(PROXY_FOR_SUNSHINE, units.words(label))
+            is_proxy = quantity == "irradiance" and re.search(PROXY_FOR_SUNSHINE, words(label))
             may_be_left_out = is_proxy and quantity not in given
             try:
                 self.units[quantity] = self._unit_of(quantity, label, given.get(quantity))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from leafstation.support.table_text import split_cells
+from leafstation.support.tables.text import split_cells
 from leafstation.weather.values import split_number
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from leafstation.settings.weather import WeatherSettings
 from leafstation.support.arrays import Array
 from leafstation.support.errors import InputError
-from leafstation.support.table_text import in_batches, lines_of, open_table, sample_lines
+from leafstation.support.tables.text import in_batches, lines_of, open_table, sample_lines
 from leafstation.weather import units
 from leafstation.weather.logger.layout import Layout
 from leafstation.weather.logger.rows import sound_rows, without_unfinished_line

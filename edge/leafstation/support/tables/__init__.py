@@ -1,0 +1,1 @@
+"""Text tables as people save them: their lines, their header and their columns, whatever they hold."""

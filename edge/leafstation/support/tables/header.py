@@ -1,0 +1,92 @@
+"""Find a table's separator and its row of column names, among titles, units and remarks."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+
+HEADER_WITHIN_LINES = 100
+SEPARATORS = [",", ";", "\t", "|"]
+
+
+@dataclass(frozen=True)
+class Header:
+    separator: str
+    line_count: int
+    """The lines that the header takes up, with the titles above it."""
+    names: list[str]
+    candidates: dict[str, list[int]]
+
+
+def find_header(
+    lines: list[str],
+    candidates: Callable[[list[str]], dict[str, list[int]]],
+    needed: Sequence[str],
+    is_mostly_numbers: bool,
+) -> Header:
+    """The row, or pair of rows, that names the most quantities with the least doubt.
+
+    `candidates` takes a row of names, and gives the columns that could hold each quantity that it finds there.
+    Only rows of data that are mostly numbers can show the separator, and be told from the second row of a header.
+    """
+    lines = lines[:HEADER_WITHIN_LINES]
+    separators = _separators_in_body(lines) if is_mostly_numbers else SEPARATORS
+
+    def merit(header: Header) -> tuple[int, ...]:
+        found = [header.candidates[quantity] for quantity in needed if quantity in header.candidates]
+        return len(found), header.separator != " ", len(header.candidates), -sum(map(len, found))
+
+    headers = [
+        Header(separator, line_count, names, candidates(names))
+        for separator in separators
+        for line_count, names in _rows_of_names(lines, separator, may_span_two_rows=is_mostly_numbers)
+    ]
+    return max(headers, key=merit, default=Header(",", 0, [], {}))
+
+
+def _separators_in_body(lines: list[str]) -> list[str]:
+    """Those that at least half of the rows of numbers have. Such rows may also be laid out with spaces."""
+
+    def is_in_body(separator: str) -> bool:
+        eligible = _only_spaced(lines) if separator == " " else lines
+        body = [line for line in eligible if len(re.findall(r"\d", line)) > len(line) / 4]
+        return 2 * sum(separator in line for line in body) >= len(body)
+
+    return list(filter(is_in_body, [*SEPARATORS, " "]))
+
+
+def _only_spaced(lines: list[str]) -> list[str]:
+    """Blank out each line that has another separator than spaces."""
+    return ["" if re.search(r"[;|\t]|\D,", line) else line for line in lines]
+
+
+def _rows_of_names(lines: list[str], separator: str, may_span_two_rows: bool) -> Iterator[tuple[int, list[str]]]:
+    """Each row of words with its line number, alone and joined to the row above it."""
+    if separator == " ":
+        lines = _only_spaced(lines)
+    trimmed = (line.strip(" \n") + "\n" for line in lines)
+    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=separator != "\t")
+    above: list[str] = []
+    with suppress(csv.Error):
+        for row in reader:
+            if len(row) > 1 and sum(cell.strip()[:1].isdigit() for cell in row) < sum(map(bool, row)) / 2:
+                yield reader.line_num, [cell.strip() for cell in row]
+                if separator == " " and above:
+                    above = _words_above(lines[reader.line_num - 2], lines[reader.line_num - 1])
+                # Headings of groups are merged cells, which span the blank ones after them. A title starts at the left.
+                groups = [] if any(above[:1]) else list(accumulate(above, lambda old, new: new or old, initial=""))[1:]
+                for upper in filter(None, (above, groups)) if sum(map(bool, above)) > 1 else ():
+                    yield reader.line_num, [" ".join(pair).strip() for pair in zip_longest(upper, row, fillvalue="")]
+            above = row if may_span_two_rows else []
+
+
+def _words_above(upper: str, lower: str) -> list[str]:
+    """In a table laid out with spaces, each word of the upper line belongs to the nearest word below it."""
+    centres = [sum(word.span()) for word in re.finditer(r"\S+", lower)]
+    above = [""] * len(centres)
+    for word in re.finditer(r"\S+", upper):
+        distances = [abs(centre - sum(word.span())) for centre in centres]
+        above[distances.index(min(distances))] += f" {word[0]}"
+    return above
