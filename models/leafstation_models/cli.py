@@ -43,7 +43,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _say_what_is_left_out(folders: tuple[Path, ...]) -> None:
+def _print_skipped_files(folders: tuple[Path, ...]) -> None:
     from leafstation_models.data.datasets import notes_on
 
     for note in notes_on(folders):
@@ -88,7 +88,7 @@ def train(folders: tuple[Path, ...], out: Path, method: str, start: Path | None,
         raise InputError("--depth, --clahe, --no-augment and --crop-px need --method paper-segnet")
     if start and method != "fine-tune":
         raise InputError("--start needs --method fine-tune")
-    _say_what_is_left_out(folders)
+    _print_skipped_files(folders)
     with _train_extra():
         from leafstation_models import workflows
         from leafstation_models.networks.trained import shipped_weights_path
@@ -148,7 +148,7 @@ def export(weights: Path, photos: Path, out: Path) -> None:
 @click.option("--json", "as_json", is_flag=True)
 def evaluate(folders: tuple[Path, ...], models: tuple[str, ...], out: Path | None, as_json: bool) -> None:
     """Score segmenters against masks, LabelMe files, points or boxes."""
-    _say_what_is_left_out(folders)
+    _print_skipped_files(folders)
     with _train_extra():
         from leafstation_models.scoring import scoreboard
 

@@ -72,13 +72,13 @@ def _training_progress() -> Iterator[Callable[[Progress], None]]:
         yield report
 
 
-def _spread(items: Sequence[Path], most: int) -> list[Path]:
+def _evenly_spaced(items: Sequence[Path], most: int) -> list[Path]:
     return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
 
 
 def _daylight_photos(places: Sequence[Path], most: int) -> list[Array]:
     paths = find_photos(place / "images" if (place / "images").is_dir() else place for place in places)
-    photos = [shrink_to_area(read_visible(path).pixels, LABEL_SIDE_PX) for path in _spread(paths, most)]
+    photos = [shrink_to_area(read_visible(path).pixels, LABEL_SIDE_PX) for path in _evenly_spaced(paths, most)]
     if all(map(is_dark, photos)):
         raise InputError(f"{places[0]}: every photo is dark; give photos taken by day")
     return [pixels for pixels in photos if not is_dark(pixels)]

@@ -3,7 +3,7 @@ import pytest
 from helpers.stations import write_config
 from leafstation.measuring.measure import measure
 from leafstation.records.reasons import Reason
-from leafstation.storage.store import writing_store
+from leafstation.storage.store import open_store_to_write
 from leafstation.verdicts.chain import Outcome
 
 
@@ -72,7 +72,7 @@ def test_doctor_names_a_damaged_file(leafstation, tmp_path):
 
 def test_doctor_names_a_sensor_that_the_station_has_found_out(leafstation, noon, segmenter, tmp_path):
     (reading,) = measure(noon.capture, noon.truth.weather, noon.site, segmenter).readings
-    with writing_store(tmp_path / "data") as store:
+    with open_store_to_write(tmp_path / "data") as store:
         store.add(Outcome(readings=[reading.with_reason(Reason.AIR_HEATED)]))
     status, lines = lines_of(leafstation, write_config(tmp_path))
     (line,) = (line for line in lines if line.startswith("FAIL"))

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from helpers.stations import JULY_NOON, simulated, station_config
 from leafstation.station.daemon import Daemon
-from leafstation.station.schedule import StopRequest
+from leafstation.station.schedule import StopFlag
 
 DAWN = JULY_NOON - timedelta(hours=6, minutes=30)
 HALVES = [
@@ -44,7 +44,7 @@ class HandTurned:
 def hand_turned(folder, **tables):
     tables["station"] = {"interval_s": 300, **tables.get("station", {})}
     config = station_config(folder, **{"simulator": {"solar_hour": "clock"}, **tables})
-    with closing(Daemon(config, StopRequest(), strict=False)) as daemon:
+    with closing(Daemon(config, StopFlag(), strict=False)) as daemon:
         yield HandTurned(daemon, config)
 
 

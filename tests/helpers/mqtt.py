@@ -22,7 +22,7 @@ from leafstation.station.capturing.setup import Setup
 from leafstation.station.parts import Parts
 from leafstation.station.problems import Problems
 from leafstation.station.remote.mqtt_service import MqttService
-from leafstation.station.schedule import StopRequest
+from leafstation.station.schedule import StopFlag
 from leafstation.storage.shared_store import SharedStore
 from leafstation.verdicts.chain import Outcome
 
@@ -127,7 +127,7 @@ def mqtt_station(folder, url, clock=None, mqtt=None, **tables):
     problems = Problems()
     with (
         closing(SharedStore(config.station.data_dir)) as store,
-        closing(Sensors(config, problems, StopRequest())) as sensors,
+        closing(Sensors(config, problems, StopFlag())) as sensors,
     ):
         parts = Parts(config, store, clock or Clock(config), Setup(config, store, problems), sensors)
         with closing(MqttService(parts)) as service:

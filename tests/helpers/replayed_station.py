@@ -10,7 +10,7 @@ from helpers.stations import simulated, station_config, write_config
 from leafstation.settings.config import StationConfig
 from leafstation.simulation.rig import PLATE_POLYGON, rig_calibration
 from leafstation.station.daemon import Daemon
-from leafstation.station.schedule import StopRequest
+from leafstation.station.schedule import StopFlag
 from leafstation.support.documents import load_toml, save_json
 
 
@@ -44,6 +44,6 @@ def replay_pairs(folder):
         plate={"polygon": PLATE_POLYGON},
         page={"enabled": False},
     )
-    with closing(Daemon(load_toml(StationConfig, config), StopRequest())) as daemon:
+    with closing(Daemon(load_toml(StationConfig, config), StopFlag())) as daemon:
         daemon.run(len(list(folder.glob("pairs/*.jpg"))))
     return config

@@ -12,7 +12,7 @@ from leafstation.settings.config import StationConfig
 from leafstation.settings.site import Site
 from leafstation.simulation.cameras import SimulatedCameras
 from leafstation.simulation.orchard import Truth
-from leafstation.storage.store import reading_store
+from leafstation.storage.store import open_store_to_read
 from leafstation.support.documents import validate
 from leafstation.support.errors import InputError
 
@@ -78,7 +78,7 @@ def simulated(config, moment=JULY_NOON):
 def stored(folder):
     """The readings of the station whose config is in `folder`."""
     try:
-        with reading_store(folder / "data") as store:
+        with open_store_to_read(folder / "data") as store:
             return [json.loads(payload) for payload in store.payloads()]
     except InputError:
         return []

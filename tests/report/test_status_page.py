@@ -23,7 +23,7 @@ from leafstation.measuring.overlay import USED_BGR
 from leafstation.records.message import parse_utc
 from leafstation.report.language import ENGLISH
 from leafstation.station.daemon import Daemon
-from leafstation.station.schedule import StopRequest
+from leafstation.station.schedule import StopFlag
 from leafstation.storage.store import STORE_FILE
 
 PRIVATE_NETWORK = ["unshare", "--map-root-user", "--net"]
@@ -32,7 +32,7 @@ PRIVATE_NETWORK = ["unshare", "--map-root-user", "--net"]
 def test_a_busy_port_does_not_stop_the_station(tmp_path):
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
-        closing(Daemon(station_config(tmp_path, page={"port": taken.getsockname()[1]}), StopRequest())) as daemon,
+        closing(Daemon(station_config(tmp_path, page={"port": taken.getsockname()[1]}), StopFlag())) as daemon,
     ):
         daemon.run(2)
         assert daemon.health.problems == ["status page"]

@@ -8,7 +8,7 @@ from helpers.files import save_pair
 from helpers.processes import running
 from helpers.stations import station_config, stored, write_config
 from leafstation.station.daemon import Daemon
-from leafstation.station.schedule import StopRequest
+from leafstation.station.schedule import StopFlag
 
 READINGS = "leafstation/north-1/readings"
 
@@ -18,7 +18,7 @@ REPLAY = {"visible": "replay", "thermal": "replay", "replay_dir": "pairs"}
 def test_replay_turns_a_bad_file_into_a_reading_and_goes_on(noon, tmp_path):
     save_pair(noon.capture, tmp_path / "pairs", "b")
     (tmp_path / "pairs/a.jpg").write_bytes(b"broken")
-    with closing(Daemon(station_config(tmp_path, camera=REPLAY, weather={"source": "none"}), StopRequest())) as daemon:
+    with closing(Daemon(station_config(tmp_path, camera=REPLAY, weather={"source": "none"}), StopFlag())) as daemon:
         daemon.run(3)
     bad, good, again = stored(tmp_path)
     assert bad["reasons"][0] == again["reasons"][0] == "camera_fault"
@@ -37,5 +37,5 @@ def test_real_pairs_reach_mosquitto_sub(data, mosquitto, tmp_path):
 
 
 def test_a_second_station_on_one_folder_is_refused(tmp_path, leafstation):
-    with closing(Daemon(station_config(tmp_path), StopRequest())):
+    with closing(Daemon(station_config(tmp_path), StopFlag())):
         assert "another leafstation is running" in leafstation.error("run", "--config", write_config(tmp_path))

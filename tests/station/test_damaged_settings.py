@@ -15,7 +15,7 @@ from helpers.stations import JULY_NOON, station_config, stored, write_config
 from leafstation.doctor.damaged_files import damaged_files
 from leafstation.settings.site import CameraOffset
 from leafstation.simulation.rig import rig_calibration
-from leafstation.storage.store import reading_store
+from leafstation.storage.store import open_store_to_read
 from leafstation.vision.segmenter import shipped_model_path
 
 SOUND = {
@@ -73,7 +73,7 @@ def test_without_a_copy_nothing_is_measured_until_the_file_is_mended(tmp_path, n
     ]
     assert readings[4]["cwsi"] == pytest.approx(readings[0]["cwsi"], abs=0.1)
     assert len(list((data / "archive").iterdir())) == 3
-    with reading_store(data) as store:
+    with open_store_to_read(data) as store:
         assert [day.readings for day in store.latest_days()] == [2, 2]
 
 

@@ -10,12 +10,12 @@ from pytest import approx
 from helpers.hand_turned import DAWN, hand_turned, minutes
 from helpers.stations import station_config, stored, write_config
 from leafstation.station.daemon import Daemon
-from leafstation.station.schedule import StopRequest
+from leafstation.station.schedule import StopFlag
 from leafstation.storage.archive import Archive
 
 
 def test_the_archive_keeps_the_newest_within_its_budget(tmp_path, leafstation):
-    with closing(Daemon(station_config(tmp_path, archive={"budget_mb": 0.5}), StopRequest())) as daemon:
+    with closing(Daemon(station_config(tmp_path, archive={"budget_mb": 0.5}), StopFlag())) as daemon:
         daemon.run(6)
     bundles, readings = sorted((tmp_path / "data/archive").iterdir()), stored(tmp_path)
     assert len(readings) == 6

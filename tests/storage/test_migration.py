@@ -6,7 +6,7 @@ import pytest
 from helpers.stored_days import summary
 from leafstation.settings.alerts import Alerts
 from leafstation.storage.migration import upgrade_summary, with_alert_levels
-from leafstation.storage.store import reading_store
+from leafstation.storage.store import open_store_to_read
 
 OF_RELEASE_0_1_0 = Path(__file__).parents[1] / "release/v0_1_0/data/readings.sqlite3"
 OWN_LEVELS = Alerts(on_above=0.8, off_below=0.7)
@@ -14,7 +14,7 @@ OWN_LEVELS = Alerts(on_above=0.8, off_below=0.7)
 
 def test_days_of_format_1_are_read_as_today_s_are(tmp_path):
     shutil.copy(OF_RELEASE_0_1_0, tmp_path)
-    with reading_store(tmp_path, OWN_LEVELS) as store:
+    with open_store_to_read(tmp_path, OWN_LEVELS) as store:
         days = store.days("left")
         assert store.latest_days()[-1].state == "stressed"
     assert [(day.state, day.valid_until, day.reasons) for day in days[1:4]] == [

@@ -110,7 +110,7 @@ class PhotoLens:
         if field_of_view_deg:
             flags |= cv2.CALIB_FIX_FOCAL_LENGTH
         _, camera_matrix, distortion, _, _, deviations, *_ = cv2.calibrateCameraExtended(
-            [_in_space(board)] * len(sightings),
+            [_points_3d(board)] * len(sightings),
             [points.astype(np.float32) for points in sightings],
             size,
             guess,
@@ -122,11 +122,11 @@ class PhotoLens:
 
     def nearness(self, board: Board, visible: Array) -> Array:
         """One over the depth of each corner, in squares."""
-        points = _in_space(board)
+        points = _points_3d(board)
         _, turn, shift = cv2.solvePnP(points, np.ascontiguousarray(visible), self.camera_matrix, self.distortion)
         in_camera = points @ cv2.Rodrigues(turn)[0].T + shift.ravel()
         return np.asarray(1 / in_camera[:, 2])
 
 
-def _in_space(board: Board) -> Array:
+def _points_3d(board: Board) -> Array:
     return np.column_stack([board.points, np.zeros(len(board.points))]).astype(np.float32)

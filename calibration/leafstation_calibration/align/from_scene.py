@@ -41,7 +41,7 @@ class Votes:
 
 
 def fit_scene(pairs: Sequence[Frames], segmenter: Segmenter) -> Result:
-    pairs = [frames for frames in pairs if _shows_something(frames)] or pairs
+    pairs = [frames for frames in pairs if _has_visible_scene(frames)] or pairs
     scenes = [Scene(frames.photo, find_leaves(segmenter, frames.photo), frames.thermal) for frames in pairs]
     fit = align_freely(scenes)
     if fit is NoFit.SEVERAL_MATCHES and len(pairs) > 1:
@@ -66,7 +66,7 @@ def _refuse_if_moved(pairs: Sequence[Frames], scenes: Sequence[Scene]) -> None:
         _require_agreement(_take_votes(pairs, scenes, first_fit), scenes, first_fit)
 
 
-def _shows_something(frames: Frames) -> bool:
+def _has_visible_scene(frames: Frames) -> bool:
     """A pair taken at night or behind a closed shutter can neither confirm nor deny a mapping."""
     photo_is_blank = is_blank(small_grey(frames.photo.pixels))
     return not photo_is_blank and not is_thermal_blank(without_dead_pixels(frames.thermal.celsius))

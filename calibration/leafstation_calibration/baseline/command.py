@@ -50,7 +50,7 @@ def fit_local_baseline(
     for line in _report(baseline, record, used):
         click.echo(printable(line))
     click.echo(f"Wrote {out} and {plot_path}.")
-    overriding = _what_overrides(settings, out) if config else None
+    overriding = _overriding_setting(settings, out) if config else None
     if overriding:
         click.echo(f"The station will not use it while the config has {overriding}.")
 
@@ -86,7 +86,7 @@ def _report(baseline: Baseline, record: Record, used: Observations) -> list[str]
     return report
 
 
-def _what_overrides(settings: Settings, out: Path) -> str | None:
+def _overriding_setting(settings: Settings, out: Path) -> str | None:
     """The setting that keeps a station from using this file, if there is one."""
     crop = settings.crop
     if crop.method not in ("auto", "idso"):

@@ -11,7 +11,7 @@ from leafstation.records.message import parse_utc, utc_text
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason, Severity
 from leafstation.settings.config import StationConfig
-from leafstation.storage.store import reading_store
+from leafstation.storage.store import open_store_to_read
 from leafstation.support.errors import InputError
 from leafstation.verdicts.midday import SUSPECT_RUN
 from leafstation.verdicts.sampling import is_midday, objections_to_lesson
@@ -23,9 +23,9 @@ from leafstation_calibration.baseline.observations import (
     Period,
     Record,
     may_have_plate,
-    objection,
     require_one_tree,
     was_plate_corrected,
+    why_unusable,
 )
 from leafstation_calibration.left_out import Cause, LeftOut
 
@@ -38,8 +38,8 @@ def from_store(config: StationConfig, region: str | None, period: Period) -> Rec
     longitude_deg = config.station.longitude
     start = _solar_midnight(max(period.first or EARLIEST_DAY, EARLIEST_DAY), longitude_deg)
     end = _solar_midnight(min(period.last or LATEST_DAY, LATEST_DAY) + timedelta(1), longitude_deg)
-    sieve = _Sieve(longitude_deg, may_have_plate(config))
-    with reading_store(config.station.data_dir) as store:
+    sieve = _ReadingFilter(longitude_deg, may_have_plate(config))
+    with open_store_to_read(config.station.data_dir) as store:
         latest = store.latest()
         require_one_tree({reading.region for reading in latest}, region)
         sieve.take(store.readings(start, end, [region] if region else []))
@@ -54,7 +54,7 @@ def _solar_midnight(day: date, longitude_deg: float) -> str:
     return utc_text(datetime.combine(day, time(), timezone.utc) - timedelta(days=longitude_deg / 360))
 
 
-class _Sieve:
+class _ReadingFilter:
     """Keeps the numbers of the readings that a line can be fitted to, and counts the rest."""
 
     def __init__(self, longitude_deg: float, site_has_plate: bool) -> None:
@@ -108,7 +108,7 @@ def _suspect_sensor(midday: Sequence[Reading]) -> Reason | None:
 
 
 def _why_left_out(reading: Reading) -> Cause | None:
-    reason = objection(reading.causes) or next(iter(objections_to_lesson(reading)), None)
+    reason = why_unusable(reading.causes) or next(iter(objections_to_lesson(reading)), None)
     if reason == Reason.LOW_VPD:
         return TOO_HUMID
     return Cause.of(reason) if reason else None

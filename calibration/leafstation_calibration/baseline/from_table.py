@@ -26,9 +26,9 @@ from leafstation_calibration.baseline.observations import (
     Period,
     Record,
     may_have_plate,
-    objection,
     require_one_tree,
     was_plate_corrected,
+    why_unusable,
 )
 from leafstation_calibration.left_out import Cause, LeftOut
 
@@ -146,7 +146,7 @@ class _ExportedFields:
             codes = texts["reasons"][row].split()
             self.corrections_k[row] = correction[0] if correction else 0
             self.is_true[row] = was_plate_corrected(corrected_by, bool(correction), site_has_plate)
-            self._objections[row] = objection(known_reasons[code] for code in codes if code in known_reasons)
+            self._objections[row] = why_unusable(known_reasons[code] for code in codes if code in known_reasons)
 
     def tests(self) -> Iterator[Test]:
         for reason in dict.fromkeys(filter(None, self._objections)):

@@ -76,7 +76,7 @@ class Record:
     source: str
 
 
-def objection(reasons: Iterable[Reason]) -> Reason | None:
+def why_unusable(reasons: Iterable[Reason]) -> Reason | None:
     """The gravest reason not to fit a line to a reading, or None if it has none."""
     against = [
         reason

@@ -33,7 +33,7 @@ class _Points(Table):
     """Visible x, y, then thermal x, y."""
 
 
-class _RememberingSegmenter:
+class _CachingSegmenter:
     """Every change is tried on the same photo, whose leaves need finding only once."""
 
     def __init__(self, segmenter: Segmenter) -> None:
@@ -156,7 +156,7 @@ def _add_region_routes(app: flask.Flask, session: Session, say: Callable[[str], 
     config = session.config
     path = session.regions_path
     assert config and path
-    segmenter = cache(lambda: _RememberingSegmenter(OnnxSegmenter(config.model.path)))
+    segmenter = cache(lambda: _CachingSegmenter(OnnxSegmenter(config.model.path)))
     one_at_a_time = threading.Lock()
 
     def posted_shapes() -> list[PageShape]:

@@ -97,7 +97,7 @@ def drawing_of(shapes: list[PageShape], session: Session) -> Drawing:
     return validate(Drawing, content, None)
 
 
-def _fault_in_itself(shape: PageShape, shapes: list[PageShape]) -> str | None:
+def _geometry_fault(shape: PageShape, shapes: list[PageShape]) -> str | None:
     """What is wrong with a shape before any frame is looked at."""
     if len(shape.polygon) >= 4 and crosses_itself(shape.polygon):
         return CROSSES_ITSELF
@@ -115,13 +115,13 @@ def _fault_in_itself(shape: PageShape, shapes: list[PageShape]) -> str | None:
 
 
 def try_shapes(shapes: list[PageShape], session: Session, segmenter: Segmenter) -> Trial:
-    faults = [_fault_in_itself(shape, shapes) for shape in shapes]
+    faults = [_geometry_fault(shape, shapes) for shape in shapes]
     trial = Trial([Verdict(problem=fault, prevents_saving=bool(fault)) for fault in faults])
     sound = [shape for shape, fault in zip(shapes, faults, strict=True) if not fault]
     try:
         _require_usable_frames(session)
         trial.drawing = drawing_of(sound, session)
-        _require_what_the_method_needs(trial.drawing, session)
+        _require_method_shapes(trial.drawing, session)
         _try_on_frames(trial, trial.drawing, shapes, session, segmenter)
     except InputError as error:
         trial.refusal = str(error)
@@ -143,7 +143,7 @@ def _require_usable_frames(session: Session) -> None:
         raise InputError("this thermal picture holds no temperatures; give a radiometric file, or use the cameras")
 
 
-def _require_what_the_method_needs(drawing: Drawing, session: Session) -> None:
+def _require_method_shapes(drawing: Drawing, session: Session) -> None:
     assert session.config
     settings = drawing.added_to(session.config)
     method = settings.crop.method

@@ -81,7 +81,7 @@ def pair_with_days(leaves: Sequence[Leaf], stored: Mapping[str, Sequence[DailySu
 def _by_tree_and_day(
     leaves: Sequence[Leaf], trees: Sequence[str], region: str | None, left_out: LeftOut
 ) -> dict[tuple[str, date], list[float]]:
-    meanings = _trees_meant({leaf.tree for leaf in leaves}, trees, region)
+    meanings = _match_tree_names({leaf.tree for leaf in leaves}, trees, region)
     potentials_mpa = defaultdict(list)
     for leaf in leaves:
         tree = meanings.get(leaf.tree)
@@ -97,7 +97,7 @@ def _by_tree_and_day(
     return potentials_mpa
 
 
-def _trees_meant(names: set[str | None], trees: Sequence[str], region: str | None) -> dict[str | None, str]:
+def _match_tree_names(names: set[str | None], trees: Sequence[str], region: str | None) -> dict[str | None, str]:
     """Which of the station's trees each name in the table stands for. Case, accents and punctuation may differ."""
     by_spelling = {words(tree): tree for tree in trees}
     is_spelling_enough = len(by_spelling) == len(trees) and "" not in by_spelling

@@ -9,14 +9,14 @@ import numpy as np
 from leafstation.report.plots import Line, Point, scatter_svg
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site import load_site
-from leafstation.storage.store import reading_store
+from leafstation.storage.store import open_store_to_read
 from leafstation.support.atomic import write_atomically
 from leafstation.support.command_line import printable
 from leafstation.support.documents import load_toml
 from leafstation.support.errors import InputError, suggest
 from leafstation_calibration.thresholds.chamber_days import Pairing, pair_with_days
 from leafstation_calibration.thresholds.chamber_table import TableHints, read_chamber_table
-from leafstation_calibration.thresholds.fit import MIN_DAYS, ChamberLine, levels_at, require_measured, weakness
+from leafstation_calibration.thresholds.fit import MIN_DAYS, ChamberLine, levels_at, require_measured, why_too_weak
 
 PLOT_FILE = "thresholds.svg"
 
@@ -33,7 +33,7 @@ def suggest_levels(
     if region and region not in trees:
         raise InputError(f"--region: the station has no tree '{region}'; {suggest(region, trees)}")
     table = read_chamber_table(table_path, trees, hints)
-    with reading_store(config.station.data_dir) as store:
+    with open_store_to_read(config.station.data_dir) as store:
         stored = {tree: store.days(tree) for tree in trees}
     try:
         pairing = pair_with_days(table.leaves, stored, region)
@@ -42,7 +42,7 @@ def suggest_levels(
         raise InputError(f"{table_path}: {error}") from None
 
     require_measured(line, target_mpa)
-    problem = weakness(line, target_mpa)
+    problem = why_too_weak(line, target_mpa)
     if problem:
         _plot(line, {}, plot_path)
         furthest = pairing.tree_days[int(np.argmax(np.abs(line.misses)))]

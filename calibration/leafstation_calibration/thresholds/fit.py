@@ -92,7 +92,7 @@ class ChamberLine:
         return max(0, 1 - squared_misses / (len(self.indices) * float(self.indices.var()) + 1e-12))
 
 
-def weakness(line: ChamberLine, target_mpa: float) -> str | None:
+def why_too_weak(line: ChamberLine, target_mpa: float) -> str | None:
     """Why the line is too weak to set an alert by, or None if it will do."""
     if line.slope_per_mpa >= 0:
         return "the index does not rise as the tree dries"

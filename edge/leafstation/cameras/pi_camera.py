@@ -68,7 +68,7 @@ class PiCamera:
         self._mode = ""
 
     def start(self) -> None:
-        with self._failing_cleanly():
+        with self._close_on_error():
             if not self._camera:
                 self._camera = _open_ribbon_camera()
                 self._configure()
@@ -76,7 +76,7 @@ class PiCamera:
             wait_until_settled(self._exposure)
 
     def shoot(self) -> Shot:
-        with self._failing_cleanly():
+        with self._close_on_error():
             request = self._camera.capture_request(wait=FRAME_WITHIN_S, flush=True)
             try:
                 pixels = request.make_array("main")
@@ -93,7 +93,7 @@ class PiCamera:
 
     def stop(self) -> None:
         if self._camera:
-            with self._failing_cleanly():
+            with self._close_on_error():
                 self._camera.stop()
 
     def _configure(self) -> None:
@@ -118,7 +118,7 @@ class PiCamera:
         return np.array([facts["ExposureTime"] * facts["AnalogueGain"], *facts.get("ColourGains", ())])
 
     @contextmanager
-    def _failing_cleanly(self) -> Iterator[None]:
+    def _close_on_error(self) -> Iterator[None]:
         """After any failure the camera is closed, so that the next capture opens it afresh."""
         try:
             yield

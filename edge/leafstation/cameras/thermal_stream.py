@@ -28,7 +28,7 @@ RAW_FRAMES = 90
 RAW_BYTES = 8_000_000
 
 
-def _next_sound_frame(driver: ThermalDriver) -> VideoFrame:
+def _next_valid_frame(driver: ThermalDriver) -> VideoFrame:
     """A bad frame is passed over. A run of them is refused, with the complaint that most of them drew."""
     complaints: Counter[str] = Counter()
     for _ in range(MAX_BAD_FRAMES):
@@ -45,25 +45,25 @@ class ThermalStream:
         self._warm_up_s = warm_up_s
         self._driver: ThermalDriver | None = None
         self._warm_at_s = 0.0
-        self._turn = threading.Lock()
-        self._nobody_waiting = threading.Event()
-        self._nobody_waiting.set()
+        self._driver_lock = threading.Lock()
+        self._may_drain = threading.Event()
+        self._may_drain.set()
         threading.Thread(target=self._drain, name="thermal", daemon=True).start()
 
     @contextmanager
     def video(self) -> Iterator[Iterator[VideoFrame]]:
         """Sound frames from now on."""
-        with self._ahead_of_the_drain() as driver:
+        with self._driver_with_drain_paused() as driver:
             # A camera that will never give temperatures is refused now, not after its warm-up.
-            _next_sound_frame(driver)
+            _next_valid_frame(driver)
             seconds_left = self._warm_at_s - time.monotonic()
             if seconds_left > 0:
                 raise WarmingUpError(seconds_left)
-            yield iter(partial(_next_sound_frame, driver), None)
+            yield iter(partial(_next_valid_frame, driver), None)
 
     def raw_burst(self) -> Array:
         """The next frames as the camera sends them, whether it is warm and they are sound or not."""
-        with self._ahead_of_the_drain() as driver:
+        with self._driver_with_drain_paused() as driver:
             first = driver.read_raw()
             burst = np.empty((min(RAW_FRAMES, RAW_BYTES // first.nbytes), *first.shape), first.dtype)
             burst[0] = first
@@ -72,18 +72,18 @@ class ThermalStream:
             return burst
 
     @contextmanager
-    def _ahead_of_the_drain(self) -> Iterator[ThermalDriver]:
-        self._nobody_waiting.clear()
+    def _driver_with_drain_paused(self) -> Iterator[ThermalDriver]:
+        self._may_drain.clear()
         try:
-            with self._driving() as driver:
+            with self._locked_driver() as driver:
                 yield driver
         finally:
-            self._nobody_waiting.set()
+            self._may_drain.set()
 
     @contextmanager
-    def _driving(self) -> Iterator[ThermalDriver]:
+    def _locked_driver(self) -> Iterator[ThermalDriver]:
         """The driver, for one thread at a time. After any failure the camera is opened afresh."""
-        with self._turn:
+        with self._driver_lock:
             if not self._driver:
                 self._driver = self._open_driver()
                 self._warm_at_s = time.monotonic() + self._warm_up_s
@@ -100,9 +100,9 @@ class ThermalStream:
     def _drain(self) -> None:
         delay_s = FIRST_REOPEN_S
         while True:
-            self._nobody_waiting.wait()
+            self._may_drain.wait()
             try:
-                with self._driving() as driver:
+                with self._locked_driver() as driver:
                     driver.skip()
                 delay_s = FIRST_REOPEN_S
             except Exception as error:  # if this thread ended, every later capture would begin with stale frames

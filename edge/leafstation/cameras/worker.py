@@ -44,7 +44,7 @@ class CameraWorker:
         self._settings = config.camera
         self._opener = cameras.opener(config)
         self._running: _RunningWorker | None = None
-        self._in_use = threading.RLock()
+        self._lock = threading.RLock()
         self._failures = 0
 
     def start(self) -> Connection:
@@ -66,7 +66,7 @@ class CameraWorker:
 
     def capture(self, keep_waiting: KeepWaiting = lambda: True) -> Capture | None:
         """None if the request was given up. Every wait has a limit."""
-        if not self._wait_for_turn(keep_waiting):
+        if not self._acquire_lock(keep_waiting):
             return None
         try:
             answer = self._ask("capture", keep_waiting)
@@ -83,29 +83,29 @@ class CameraWorker:
                 answer if isinstance(answer, str) else "the thermal camera restarted while it was warming up"
             )
         finally:
-            self._in_use.release()
+            self._lock.release()
 
     def sample(self, keep_waiting: KeepWaiting = lambda: True) -> CameraSample:
         """Each camera is asked on its own, so that one that is broken, hangs or crashes costs only its own part."""
 
         def pixels(request: Request) -> Array | str:
             given_up = "the station was stopping"
-            if not self._wait_for_turn(keep_waiting):
+            if not self._acquire_lock(keep_waiting):
                 return given_up
             try:
                 answer = self._ask(request, keep_waiting)
             finally:
-                self._in_use.release()
+                self._lock.release()
             assert not isinstance(answer, bytes | float), "only a capture is answered so"
             return given_up if answer is None else answer
 
         return CameraSample(raw_thermal=pixels("raw thermal"), photo=pixels("photo"))
 
-    def rest(self) -> None:
+    def switch_off(self) -> None:
         """Switch the cameras off, unless a calibration is using them just now."""
-        if self._in_use.acquire(blocking=False):
+        if self._lock.acquire(blocking=False):
             self.close()
-            self._in_use.release()
+            self._lock.release()
 
     def close(self) -> None:
         running = self._running
@@ -117,9 +117,9 @@ class CameraWorker:
                 running.process.wait(EXIT_WITHIN_S)
             running.pipe.close()
 
-    def _wait_for_turn(self, keep_waiting: KeepWaiting) -> bool:
+    def _acquire_lock(self, keep_waiting: KeepWaiting) -> bool:
         """True once this thread holds the lock, and False if it gave up."""
-        while not self._in_use.acquire(timeout=POLL_S):
+        while not self._lock.acquire(timeout=POLL_S):
             if not keep_waiting():
                 return False
         return True

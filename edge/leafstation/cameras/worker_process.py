@@ -24,7 +24,7 @@ class _Responder:
     def __init__(self, open_cameras: Callable[[], Cameras]) -> None:
         self._open_cameras = open_cameras
         self._cameras: Cameras | None = None
-        self._traced = ""
+        self._last_logged = ""
 
     def answer(self, request: Request) -> Answer:
         try:
@@ -40,8 +40,8 @@ class _Responder:
             return str(error)
         except Exception as error:  # ending the process would cost the thermal camera its warm-up
             problem = f"the camera driver failed with {error!r}"
-            if problem != self._traced:
-                self._traced = problem
+            if problem != self._last_logged:
+                self._last_logged = problem
                 log.exception(problem)
             return problem
 

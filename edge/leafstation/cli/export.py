@@ -11,7 +11,7 @@ from leafstation.records.reading import Reading
 from leafstation.records.summary import DailySummary
 from leafstation.settings.config import StationConfig
 from leafstation.settings.options import station_from
-from leafstation.storage.store import STORE_FILE, Store, reading_store
+from leafstation.storage.store import STORE_FILE, Store, open_store_to_read
 from leafstation.support.clock import Span, with_zone
 from leafstation.support.command_line import config_option
 from leafstation.support.errors import InputError, suggest
@@ -25,7 +25,7 @@ def print_stored(config: StationConfig, span: Span, regions: tuple[str, ...], da
             return not span.start and not span.end
 
     folder = config.station.data_dir
-    with reading_store(folder) as store:
+    with open_store_to_read(folder) as store:
         _check_regions(store, regions)
         if daily:
             print_records(store.day_payloads(is_in_span, regions), DailySummary, layout)

@@ -56,7 +56,7 @@ def fleet(
       leafstation fleet --broker mqtt://farm:1883
       leafstation fleet --broker mqtt://farm:1883 --station north-1 --send alerts on_above=0.7
     """
-    with _naming_options():
+    with _errors_with_option_names():
         broker = validate(Mqtt, login, None, {"url": "--broker"})
         if broker.password_file and not broker.username:
             raise InputError("--password-file: needs a user to log in as; add --username")
@@ -70,7 +70,7 @@ def fleet(
         if once:
             print_once(view.rows(), as_json)
             return
-        listener.keep_up()
+        listener.start_listening()
         with suppress(KeyboardInterrupt):
             if as_json:
                 follow_as_json(view)
@@ -79,7 +79,7 @@ def fleet(
 
 
 @contextmanager
-def _naming_options() -> Iterator[None]:
+def _errors_with_option_names() -> Iterator[None]:
     """The login's errors name the keys of the [mqtt] table, which are options here."""
     try:
         yield

@@ -19,7 +19,7 @@ from leafstation.settings.config import Crop, Place, StationConfig
 from leafstation.settings.fields import Table
 from leafstation.settings.mqtt import Mqtt
 from leafstation.settings.site import Site
-from leafstation.support.command_line import PATH, AskedOnTerminal, Decimal
+from leafstation.support.command_line import PATH, Decimal, PromptIfTerminal
 from leafstation.support.documents import parse_toml, validate
 from leafstation.support.errors import InputError
 from leafstation.verdicts.readiness import why_alerts_are_off
@@ -181,7 +181,7 @@ def _checked_as(table: type[Table], key: str) -> Callable[[click.Context, click.
 @click.option(
     "--timezone",
     default="none",
-    cls=AskedOnTerminal,
+    cls=PromptIfTerminal,
     prompt="Time zone, such as Europe/Madrid",
     callback=_checked_as(Place, "timezone"),
     metavar="ZONE",
@@ -191,7 +191,7 @@ def _checked_as(table: type[Table], key: str) -> Callable[[click.Context, click.
 @click.option(
     "--visible",
     default="picamera2",
-    cls=AskedOnTerminal,
+    cls=PromptIfTerminal,
     prompt="Camera: picamera2, v4l2, jetson-csi or simulated",
     help="picamera2 (the default), v4l2, jetson-csi or simulated.",
 )
@@ -200,7 +200,7 @@ def _checked_as(table: type[Table], key: str) -> Callable[[click.Context, click.
 @click.option(
     "--plate-sensor",
     default="none",
-    cls=AskedOnTerminal,
+    cls=PromptIfTerminal,
     prompt=f"The reference plate's thermometer, such as {EXAMPLE_PLATE_SENSOR}",
     metavar="FILE",
     help="The reference plate's thermometer.",
@@ -208,7 +208,7 @@ def _checked_as(table: type[Table], key: str) -> Callable[[click.Context, click.
 @click.option(
     "--broker",
     default="none",
-    cls=AskedOnTerminal,
+    cls=PromptIfTerminal,
     prompt="Broker, such as mqtts://host:8883",
     callback=_checked_as(Mqtt, "url"),
     metavar="URL",

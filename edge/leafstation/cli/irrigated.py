@@ -7,7 +7,7 @@ import click
 from leafstation.equipment.site import station_site
 from leafstation.report.local_time import local_now, on_local_clock
 from leafstation.settings.config import StationConfig
-from leafstation.storage.store import writing_store
+from leafstation.storage.store import open_store_to_write
 from leafstation.support.clock import parse_moment
 from leafstation.support.command_line import config_option, printable
 from leafstation.support.documents import load_toml
@@ -24,7 +24,7 @@ def irrigated(config_path: Path, regions: tuple[str, ...], time: str | None) -> 
     site = station_site(config)
     moment = on_local_clock(parse_moment("--time", time), config.station) if time else local_now(config.station)
     irrigations = [checked_irrigation(site, region, moment) for region in regions or [None]]
-    with writing_store(config.station.data_dir) as store:
+    with open_store_to_write(config.station.data_dir) as store:
         store.add_irrigations(irrigations)
     trees = ", ".join(regions) or "every tree"
     click.echo(printable(f"Recorded an irrigation of {trees} at {moment:%Y-%m-%d %H:%M %Z}."))

@@ -24,7 +24,7 @@ COMMANDS = {
 }
 
 
-class LoadedWhenCalled(Program):
+class LazyGroup(Program):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(COMMANDS)
 
@@ -40,4 +40,4 @@ def _main() -> None:
     """Crop water stress from a visible and a thermal camera."""
 
 
-main = program(_main, LoadedWhenCalled)
+main = program(_main, LazyGroup)

@@ -26,7 +26,7 @@ from leafstation.report.station_page import Picture, StationPage
 from leafstation.settings.config import StationConfig
 from leafstation.settings.options import file_options, settings_from, station_from
 from leafstation.settings.site import Site
-from leafstation.storage.store import reading_store
+from leafstation.storage.store import open_store_to_read
 from leafstation.support.atomic import write_atomically
 from leafstation.support.clock import parse_zone
 from leafstation.support.command_line import PATH, printable
@@ -50,7 +50,7 @@ def _station_html(config: StationConfig, language: Language) -> str:
     folder = config.station.data_dir
     site = station_site(config)
     now = local_now(config.station)
-    with reading_store(folder, site.settings.alerts) as store:
+    with open_store_to_read(folder, site.settings.alerts) as store:
         picture = _newest_picture(folder, site, now, language)
         return StationPage(site, ask_status(folder) or {}, picture, now, language).saved(store)
 

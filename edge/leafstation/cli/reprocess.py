@@ -16,7 +16,7 @@ from leafstation.records.summary import DailySummary
 from leafstation.settings.calibration import Calibration
 from leafstation.settings.options import setting_options, station_from
 from leafstation.storage.archive import archived_paths
-from leafstation.storage.store import STORE_FILE, reading_store
+from leafstation.storage.store import STORE_FILE, open_store_to_read
 from leafstation.support.batch import Batch
 from leafstation.support.clock import Span
 from leafstation.support.command_line import PATH
@@ -51,7 +51,7 @@ def reprocess(
     chain = Chain(site, OnnxSegmenter(config.model.path, batch.threads_per_item, config.model.provider))
     layout = "jsonl" if as_json else layout
     with ExitStack() as stack:
-        store = stack.enter_context(reading_store(folder)) if (folder / STORE_FILE).exists() else None
+        store = stack.enter_context(open_store_to_read(folder)) if (folder / STORE_FILE).exists() else None
         outcomes = Reprocessing(chain, store, span, calibration is not None).outcomes(batch)
         if daily:
             print_records((summary.to_json() for summary in last_summaries(outcomes)), DailySummary, layout)

@@ -23,7 +23,7 @@ from leafstation.settings.config_file import ConfigFile
 from leafstation.settings.remote_changes import describe_changes
 from leafstation.settings.site import Site
 from leafstation.settings.site_files import config_on_copies
-from leafstation.storage.store import STORE_FILE, reading_store
+from leafstation.storage.store import STORE_FILE, open_store_to_read
 from leafstation.support.command_line import config_option, printable
 from leafstation.support.errors import InputError
 from leafstation.verdicts.readiness import why_alerts_are_off
@@ -74,7 +74,7 @@ def _read_state(config_path: Path) -> StationState:
     trees = current_trees(None, site, now, ENGLISH)
     if status or (folder / STORE_FILE).exists():
         try:
-            with reading_store(folder) as store:
+            with open_store_to_read(folder) as store:
                 trees = current_trees(store, site, now, ENGLISH)
         except InputError as error:
             trees = []

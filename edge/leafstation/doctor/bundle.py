@@ -11,7 +11,7 @@ import numpy as np
 
 from leafstation.cameras.sample import CameraSample
 from leafstation.doctor import system_info
-from leafstation.doctor.privacy import Censor
+from leafstation.doctor.privacy import Redactor
 from leafstation.equipment.live_cameras import live_sample
 from leafstation.settings.config import StationConfig
 from leafstation.support.arrays import Array
@@ -39,9 +39,9 @@ photo has no EXIF. The photo is not altered: look at it before you send this.
 
 def write_bundle(config: StationConfig, path: Path, findings: str) -> None:
     """`findings` is the text that doctor printed. A part that cannot be had is replaced by the reason."""
-    if not _may_be_replaced(path):
+    if not _is_safe_to_overwrite(path):
         raise InputError(f"{path}: it exists and is no zip archive; choose another name, such as report.zip")
-    censor = Censor(config)
+    redactor = Redactor(config)
     parts: dict[str, str | bytes] = {
         "findings.txt": findings,
         "devices.txt": system_info.devices(),
@@ -49,8 +49,8 @@ def write_bundle(config: StationConfig, path: Path, findings: str) -> None:
         "kernel.log": system_info.kernel_log(),
         **_camera_parts(config),
     }
-    contents = {name: censor.clean(part) if isinstance(part, str) else part for name, part in parts.items()}
-    contents["config.json"] = json.dumps(censor.public_config, indent=2)
+    contents = {name: redactor.clean(part) if isinstance(part, str) else part for name, part in parts.items()}
+    contents["config.json"] = json.dumps(redactor.public_config, indent=2)
     contents["versions.json"] = json.dumps(system_info.versions(), indent=2)
     contents["README.txt"] = CONTENTS
     try:
@@ -62,7 +62,7 @@ def write_bundle(config: StationConfig, path: Path, findings: str) -> None:
         raise InputError(f"{path}: {error.strerror}; choose a file that can be written") from None
 
 
-def _may_be_replaced(path: Path) -> bool:
+def _is_safe_to_overwrite(path: Path) -> bool:
     """A slip of the hand under sudo must not cost the config or the store."""
     if not os.path.exists(path):
         return True

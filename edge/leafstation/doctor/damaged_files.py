@@ -29,31 +29,31 @@ class DamagedFile(NamedTuple):
 def damaged_files(config: StationConfig) -> list[DamagedFile]:
     """The calibration files, the watch's file and the store. The config, model and broker have checks of their own."""
     folder = config.station.data_dir
-    found = list(_of_the_site(config))
-    for path, check in ((folder / WATCH_FILE, _of_the_watch), (folder / STORE_FILE, _of_the_store)):
+    found = list(_check_site_files(config))
+    for path, check in ((folder / WATCH_FILE, _check_watch_file), (folder / STORE_FILE, _check_store)):
         if path.exists():
             found += check(path)
     return found
 
 
-def _of_the_watch(path: Path) -> Iterator[DamagedFile]:
+def _check_watch_file(path: Path) -> Iterator[DamagedFile]:
     try:
         load_memory(path)
     except InputError as error:
         yield DamagedFile(path, str(error), stops_measuring=False)
 
 
-def _of_the_site(config: StationConfig) -> Iterator[DamagedFile]:
+def _check_site_files(config: StationConfig) -> Iterator[DamagedFile]:
     for file in site_files(config):
         problem = file.problem()
         if problem:
             yield DamagedFile(file.path, problem, stops_measuring=file.is_needed and not file.has_good_copy)
 
 
-def _of_the_store(path: Path) -> Iterator[DamagedFile]:
+def _check_store(path: Path) -> Iterator[DamagedFile]:
     try:
         with closing(Store(path.parent)) as store:
-            _read_as_the_station_does(store)
+            _read_startup_rows(store)
             is_small = path.stat().st_size <= MAX_CHECKED_WHOLE_BYTES
             has_bad_pages = is_small and store.connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",)
     except sqlite3.Error as error:
@@ -67,7 +67,7 @@ def _of_the_store(path: Path) -> Iterator[DamagedFile]:
             yield DamagedFile(path, problem, stops_measuring=False, needs_mending=False)
 
 
-def _read_as_the_station_does(store: Store) -> None:
+def _read_startup_rows(store: Store) -> None:
     store.checkpoint()
     store.latest()
     store.latest_days()

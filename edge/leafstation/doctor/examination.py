@@ -28,7 +28,7 @@ from leafstation.settings.remote_changes import describe_changes
 from leafstation.settings.site import Site
 from leafstation.settings.site_files import config_on_copies, site_files
 from leafstation.storage.disk_space import disk_free_mb, disk_warning
-from leafstation.storage.store import STORE_FILE, reading_store
+from leafstation.storage.store import STORE_FILE, open_store_to_read
 from leafstation.support.errors import InputError
 from leafstation.verdicts.readiness import first_verdict_day, unknown_period_regions, why_alerts_are_off
 from leafstation.vision.segmenter import OnnxSegmenter, Segmenter
@@ -112,7 +112,7 @@ class _Examination:
         if not self._site or not (folder / STORE_FILE).exists():
             return [], []
         trees = self._site.region_names
-        with reading_store(folder) as store:
+        with open_store_to_read(folder) as store:
             readings = [reading for reading in store.latest() if reading.region in trees]
             return readings, [day for day in store.latest_days() if day.region in trees]
 
@@ -261,7 +261,7 @@ class _Examination:
         TemporaryFile(dir=nearest_folder).close()
         backlog = 0
         if (folder / STORE_FILE).exists():
-            with reading_store(folder) as store:
+            with open_store_to_read(folder) as store:
                 backlog = store.backlog()
         free_mb = disk_free_mb(nearest_folder) or 0
         archive_bytes = sum(path.stat().st_size for path in folder.glob("archive/*.zip"))

@@ -40,7 +40,7 @@ PRIVATE_PATTERNS = {
 }
 
 
-class Censor:
+class Redactor:
     """It knows one station's private values, and the look of those that it cannot know, such as an earlier broker."""
 
     def __init__(self, config: StationConfig) -> None:

@@ -45,14 +45,14 @@ def read_thermal(path: Path, photo_orientation: int = 1, chosen: Thermal | None 
     """A frame that says nothing of its own orientation is turned as its photo is."""
     if path.suffix.lower() in ARRAY_SUFFIXES:
         values = _read_npy(path) if path.suffix.lower() == ".npy" else read_csv_frame(path)
-        return _warm_enough(path, checked_frame(path, upright(values, photo_orientation)))
+        return _require_warm_pixels(path, checked_frame(path, upright(values, photo_orientation)))
     from leafstation.files.flir import read_flir  # Here, since a station writes frames but reads no FLIR file.
 
     flir = read_flir(path, chosen)
-    return flir.thermal if flir else _warm_enough(path, read_thermal_image(path, photo_orientation))
+    return flir.thermal if flir else _require_warm_pixels(path, read_thermal_image(path, photo_orientation))
 
 
-def _warm_enough(path: Path, frame: ThermalFrame) -> ThermalFrame:
+def _require_warm_pixels(path: Path, frame: ThermalFrame) -> ThermalFrame:
     """The raw counts of a camera that is not radiometric often read as a frame of nothing but cold sky."""
     warmest_c = np.nanmax(frame.celsius)
     if warmest_c < MIN_WARMEST_C:

@@ -18,7 +18,7 @@ from leafstation.support.errors import InputError
 WAIT_S = 20
 WAIT_FOR_CAMERAS_S = 400
 """At night the cameras are off, and a thermal camera takes minutes to warm up."""
-USE_THE_CAMERAS = ("doctor", "picture")
+CAMERA_COMMANDS = ("doctor", "picture")
 
 
 def send_and_show(
@@ -39,8 +39,8 @@ def send_and_show(
     arguments = _arguments(typed)
     checked_command(name, arguments)
     if wait_s is None:
-        wait_s = WAIT_FOR_CAMERAS_S if name in USE_THE_CAMERAS else WAIT_S
-    if name in USE_THE_CAMERAS:
+        wait_s = WAIT_FOR_CAMERAS_S if name in CAMERA_COMMANDS else WAIT_S
+    if name in CAMERA_COMMANDS:
         click.echo(f"Waiting up to {wait_s:g} s, since the cameras may have to warm up.", err=True)
     answers = send_command(broker, stations, name, arguments, wait_s)
     for station_id, answer in answers.items():

@@ -9,7 +9,7 @@ from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
 
-from leafstation.fleet.stations import SUBSCRIPTIONS, HeardStation, take_in
+from leafstation.fleet.stations import SUBSCRIPTIONS, StationMessages, record_message
 from leafstation.publishing.probe import listen_until, log_in, subscribe
 from leafstation.settings.mqtt import Mqtt
 from leafstation.support.errors import InputError
@@ -25,7 +25,7 @@ class FleetListener:
         """Returns once the retained messages are in. Raises InputError if the broker cannot be used."""
         self._settings = settings
         self._lock = threading.Lock()
-        self._stations: dict[str, HeardStation] = {}
+        self._stations: dict[str, StationMessages] = {}
         self._last_retained_s = 0.0
         self._closed = threading.Event()
         self.lost_at: datetime | None = None
@@ -33,12 +33,12 @@ class FleetListener:
         self._client = self._connect()
 
     @contextmanager
-    def stations(self) -> Iterator[dict[str, HeardStation]]:
+    def stations(self) -> Iterator[dict[str, StationMessages]]:
         """The stations by id. They do not change during the block."""
         with self._lock:
             yield self._stations
 
-    def keep_up(self) -> None:
+    def start_listening(self) -> None:
         threading.Thread(target=self._listen, name="fleet", daemon=True).start()
 
     def close(self) -> None:
@@ -55,10 +55,10 @@ class FleetListener:
 
     def _connect(self) -> Client:
         """The fleet is heard afresh, since messages may have been removed while the broker was out of reach."""
-        stations: dict[str, HeardStation] = {}
+        stations: dict[str, StationMessages] = {}
         client = log_in(self._settings)
         client.user_data_set(stations)
-        client.on_message = self._hear
+        client.on_message = self._on_message
         for topic in SUBSCRIPTIONS:
             subscribe(client, topic, RETAINED_WITHIN_S)
         if not self._wait_for_retained(client):
@@ -78,9 +78,9 @@ class FleetListener:
         self._last_retained_s = time.monotonic()
         return listen_until(client, lambda: time.monotonic() - self._last_retained_s > QUIET_S, RETAINED_WITHIN_S)
 
-    def _hear(self, _client: Any, stations: dict[str, HeardStation], message: MQTTMessage) -> None:
+    def _on_message(self, _client: Any, stations: dict[str, StationMessages], message: MQTTMessage) -> None:
         if message.retain:
             self._last_retained_s = time.monotonic()
-        heard_live = None if message.retain else datetime.now(timezone.utc)
+        received_at = None if message.retain else datetime.now(timezone.utc)
         with self._lock, suppress(ValueError):  # A topic that is not text, or not a station's.
-            take_in(stations, message.topic, bytes(message.payload), heard_live)
+            record_message(stations, message.topic, bytes(message.payload), received_at)

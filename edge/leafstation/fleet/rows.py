@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from leafstation.fleet.stations import HeardStation
+from leafstation.fleet.stations import StationMessages
 from leafstation.records.message import utc_text
 from leafstation.records.reasons import Reason, Severity
 from leafstation.records.summary import DailySummary
@@ -56,7 +56,7 @@ class FleetRow:
         }
 
 
-def fleet_rows(stations: Mapping[str, HeardStation], now: datetime, language: Language) -> list[FleetRow]:
+def fleet_rows(stations: Mapping[str, StationMessages], now: datetime, language: Language) -> list[FleetRow]:
     rows = [row for name, station in stations.items() for row in _rows_of(name, station, now, language)]
     return sorted(rows, key=_worst_first)
 
@@ -67,7 +67,7 @@ def _worst_first(row: FleetRow) -> tuple[int, bool, float, str]:
     return list(STATE_WORDS).index(row.tree.state), is_reassuring, -(row.tree.cwsi or 0), row.tree.name
 
 
-def _rows_of(station_id: str, station: HeardStation, now: datetime, language: Language) -> Iterator[FleetRow]:
+def _rows_of(station_id: str, station: StationMessages, now: datetime, language: Language) -> Iterator[FleetRow]:
     last_heard = _last_heard(station, now)
     regions: list[str | None] = list(station.regions) or [None]
     for region in regions:
@@ -98,15 +98,15 @@ def _rows_of(station_id: str, station: HeardStation, now: datetime, language: La
         )
 
 
-def _last_heard(station: HeardStation, now: datetime) -> datetime | None:
+def _last_heard(station: StationMessages, now: datetime) -> datetime | None:
     """A time from a clock that runs ahead is left out, or its station would seem fresh for ever."""
     messages = [station.health, *station.readings.values(), *station.days.values()]
-    times = [station.heard_live, *(message.time for message in messages if message)]
+    times = [station.last_live_message_at, *(message.time for message in messages if message)]
     return max((time for time in times if time and time <= now + CLOCKS_MAY_DIFFER_BY), default=None)
 
 
 def _station_faults(
-    station: HeardStation, last_heard: datetime | None, now: datetime, language: Language
+    station: StationMessages, last_heard: datetime | None, now: datetime, language: Language
 ) -> Iterator[str]:
     if not station.subtopics:
         yield language.say("Never heard: check its name")
@@ -118,7 +118,7 @@ def _station_faults(
         yield language.say("Sends messages that cannot be read")
 
 
-def _failing_parts(station: HeardStation, summary: DailySummary | None) -> list[str]:
+def _failing_parts(station: StationMessages, summary: DailySummary | None) -> list[str]:
     """Those that concern the tree of this summary. Health names irrigation if any one tree has not recovered."""
     if not station.health:
         return []

@@ -30,7 +30,7 @@ def send_command(
     request_id = secrets.token_hex(6)
     answers = {station_id: Answer() for station_id in station_ids}
 
-    def hear(_client: Any, _userdata: Any, message: MQTTMessage) -> None:
+    def on_message(_client: Any, _userdata: Any, message: MQTTMessage) -> None:
         _root, station_id, subtopic = message.topic.split("/")
         payload = bytes(message.payload)
         if message.retain:
@@ -43,7 +43,7 @@ def send_command(
             answers[station_id].picture = payload
 
     client = log_in(settings)
-    client.on_message = hear
+    client.on_message = on_message
     try:
         for station_id in answers:
             subscribe(client, topics.station_topic(station_id, topics.REPLY))

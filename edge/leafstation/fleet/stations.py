@@ -22,7 +22,7 @@ SUBSCRIPTIONS = [
 
 
 @dataclass
-class HeardStation:
+class StationMessages:
     subtopics: set[str] = field(default_factory=set)
     """The subtopics that hold a message."""
     unreadable: set[str] = field(default_factory=set)
@@ -31,14 +31,14 @@ class HeardStation:
     days: dict[str, ReceivedDay | None] = field(default_factory=dict)
     """By region, as is `readings`. None stands for a message that could not be read."""
     readings: dict[str, ReceivedReading | None] = field(default_factory=dict)
-    heard_live: datetime | None = None
+    last_live_message_at: datetime | None = None
     """When a message last came that was not a retained one, by the listener's own clock."""
 
     @property
     def regions(self) -> set[str]:
         return {*self.days, *self.readings}
 
-    def hear(self, subtopic: str, payload: bytes) -> None:
+    def on_message(self, subtopic: str, payload: bytes) -> None:
         """An empty payload removes what the subtopic held."""
         region = topics.region_of(subtopic)
         kind = topics.kind_of(subtopic)
@@ -74,15 +74,20 @@ class HeardStation:
         by_region.pop(topics.region_of(subtopic), None)
 
 
-def take_in(stations: dict[str, HeardStation], topic: str, payload: bytes, heard_live: datetime | None) -> None:
-    """Add a message to the station that its topic names. The station named in its payload is not trusted."""
+def record_message(
+    stations: dict[str, StationMessages], topic: str, payload: bytes, received_at: datetime | None
+) -> None:
+    """Add a message to the station that its topic names. The station named in its payload is not trusted.
+
+    `received_at` is None for a retained message, which may be of any age.
+    """
     _root, station_id, subtopic = topic.split("/", 2)
     has_room = station_id in stations or len(stations) < MAX_STATIONS
     if not has_room or not 0 < len(station_id) <= MAX_NAME_CHARACTERS:
         return
-    station = stations.setdefault(station_id, HeardStation())
-    station.hear(subtopic, payload)
-    if heard_live and payload and subtopic != topics.STATUS:  # The broker itself sends a dead station's status.
-        station.heard_live = heard_live
+    station = stations.setdefault(station_id, StationMessages())
+    station.on_message(subtopic, payload)
+    if received_at and payload and subtopic != topics.STATUS:  # The broker itself sends a dead station's status.
+        station.last_live_message_at = received_at
     if not station.subtopics:
         del stations[station_id]

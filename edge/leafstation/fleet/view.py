@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from leafstation.fleet.listener import FleetListener
 from leafstation.fleet.rows import FleetRow, fleet_rows
-from leafstation.fleet.stations import HeardStation
+from leafstation.fleet.stations import StationMessages
 from leafstation.report.language import ENGLISH, Language
 from leafstation.report.rows import STATE_WORDS
 
@@ -27,7 +27,7 @@ class FleetView:
 
     def rows(self, language: Language = ENGLISH) -> list[FleetRow]:
         with self.listener.stations() as stations:
-            shown = {name: stations.get(name, HeardStation()) for name in self._only} if self._only else stations
+            shown = {name: stations.get(name, StationMessages()) for name in self._only} if self._only else stations
             return fleet_rows(shown, datetime.now().astimezone(), language)
 
     def app(self) -> "flask.Flask":

@@ -27,8 +27,8 @@ LEAF_BGR = (255, 0, 255)
 LEAF_TINT_SHARE = 0.15
 USED_BGR = (90, 255, 90)
 VIEW_BGR = (0, 230, 255)
-MOST_BELOW_LEAVES_K = 6
-MOST_ABOVE_LEAVES_K = 12
+MAX_BELOW_LEAVES_K = 6
+MAX_ABOVE_LEAVES_K = 12
 
 
 def draw_overlay(capture: Capture, measurement: Measurement) -> Array:
@@ -133,8 +133,8 @@ def _colour_range_c(celsius: Array, used: Array) -> tuple[float, float]:
     if used.any():
         coldest_c = celsius[used].min()
         warmest_c = celsius[used].max()
-        low_c = np.clip(low_c, coldest_c - MOST_BELOW_LEAVES_K, coldest_c)
-        high_c = np.clip(high_c, warmest_c, warmest_c + MOST_ABOVE_LEAVES_K)
+        low_c = np.clip(low_c, coldest_c - MAX_BELOW_LEAVES_K, coldest_c)
+        high_c = np.clip(high_c, warmest_c, warmest_c + MAX_ABOVE_LEAVES_K)
     return float(low_c), float(max(high_c, low_c + 1))
 
 

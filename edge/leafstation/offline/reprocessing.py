@@ -17,7 +17,7 @@ from leafstation.support.clock import Span
 from leafstation.support.errors import InputError
 from leafstation.verdicts.chain import Chain, Outcome
 
-OF_THE_ALIGNMENT = (Reason.CAMERA_MOVED, Reason.MISALIGNED, Reason.LENS_DIRTY, Reason.ALIGNMENT_UNVERIFIED)
+ALIGNMENT_REASONS = (Reason.CAMERA_MOVED, Reason.MISALIGNED, Reason.LENS_DIRTY, Reason.ALIGNMENT_UNVERIFIED)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def recorded_alignment(facts: Facts, stored: Reading | None = None) -> Alignment
     if facts.alignment_reasons is not None:
         reasons = [Reason.of(code) for code in facts.alignment_reasons]
     else:
-        reasons = [reason for reason in (stored.causes if stored else []) if reason in OF_THE_ALIGNMENT]
+        reasons = [reason for reason in (stored.causes if stored else []) if reason in ALIGNMENT_REASONS]
     if facts.alignment:
         doubts = tuple(reason for reason in reasons if reason != Reason.MISALIGNED)
         return Alignment(facts.alignment.matrix, facts.alignment.error_px, doubts)

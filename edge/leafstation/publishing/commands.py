@@ -68,7 +68,7 @@ class Irrigated(Table):
     time: Annotated[datetime, BeforeValidator(_moment)] | None = None
 
     @model_validator(mode="after")
-    def _names_a_tree_if_it_lists_any(self) -> "Irrigated":
+    def _check_regions_not_empty(self) -> "Irrigated":
         if "regions" in self.model_fields_set and not self.regions:
             raise ValueError("'regions' is empty; name the trees, or leave it out for every tree")
         return self
@@ -83,7 +83,7 @@ class WellWatered(Table):
     reset: bool = False
 
     @model_validator(mode="after")
-    def _says_one_thing(self) -> "WellWatered":
+    def _check_one_choice(self) -> "WellWatered":
         ways = [self.first is not None, self.days is not None, self.reset]
         if sum(ways) != 1 or (self.first is None) != (self.last is None):
             raise ValueError("give 'from' and 'to', or 'days', or 'reset'")
@@ -108,7 +108,7 @@ class SetAlerts(Table):
         return self.model_dump(by_alias=True, exclude_none=True, exclude={"reset"})
 
     @model_validator(mode="after")
-    def _says_one_thing(self) -> "SetAlerts":
+    def _check_one_choice(self) -> "SetAlerts":
         if bool(self.given) == self.reset:
             raise ValueError("give any of 'on_above', 'off_below' and 'periods', or else 'reset'")
         return self

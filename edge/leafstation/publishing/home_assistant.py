@@ -50,14 +50,14 @@ def _joined(field: str) -> str:
     return f"(value_json.get('{field}', []) | join(' ') or '-')[:{MAX_STATE_CHARACTERS}]"
 
 
-OF_A_READING = [
+READING_ENTITIES = [
     _measurement("cwsi", "water stress index"),
     _measurement("cwsi_uncertainty", "index uncertainty"),
     _measurement("canopy_temp_c", "leaf temperature", "°C", "temperature"),
     Entity("quality", "quality", "value_json.quality", _one_of(Quality)),
     Entity("reasons", "reasons", _joined("reasons")),
 ]
-OF_A_DAY = [
+DAILY_ENTITIES = [
     Entity("state", "state", f"value_json.state if {VERDICT_STANDS} else 'unknown'", _one_of(State)),
     Entity(
         "alert",
@@ -69,12 +69,12 @@ OF_A_DAY = [
     Entity("midday", "midday index", f"value_json.cwsi if {IS_RECENT_DAY} else None", {"state_class": "measurement"}),
     Entity("state_reasons", "state reasons", f"{_joined('reasons')} if {IS_RECENT_DAY} else None"),
 ]
-OF_THE_AIR = [
+AIR_ENTITIES = [
     _measurement("air_temp_c", "Air temperature", "°C", "temperature"),
     _measurement("humidity_pct", "Humidity", "%", "humidity"),
     _measurement("vpd_kpa", "Vapour pressure deficit", "kPa", "pressure"),
 ]
-OF_THE_STATION = [
+STATION_ENTITIES = [
     _measurement("backlog", "Unsent readings"),
     _measurement("disk_free_mb", "Free disk", "MB", "data_size"),
     _measurement("cpu_temp_c", "CPU temperature", "°C", "temperature"),
@@ -121,17 +121,17 @@ def discovery_json(station_id: str, regions: Sequence[str], gone_regions: Iterab
         add(while_fresh, topics.tree_subtopic(region, topics.LATEST), live_expiry_s)
 
     for region in regions:
-        for entity in OF_A_READING:
+        for entity in READING_ENTITIES:
             add_live(_of_tree(region, entity), region)
-        for entity in OF_A_DAY:
+        for entity in DAILY_ENTITIES:
             add(_of_tree(region, entity), topics.tree_subtopic(region, topics.DAILY), daily_expiry_s)
-    for entity in OF_THE_AIR:
+    for entity in AIR_ENTITIES:
         add_live(entity, regions[0])
-    for entity in OF_THE_STATION:
+    for entity in STATION_ENTITIES:
         add(entity, topics.HEALTH, live_expiry_s, entity_category="diagnostic")
     # Home Assistant removes an entity that is listed with nothing but its platform, and keeps one that is left out.
     for region in sorted(gone_regions):
-        for entity in (*OF_A_READING, *OF_A_DAY):
+        for entity in (*READING_ENTITIES, *DAILY_ENTITIES):
             components.setdefault(_of_tree(region, entity).key, {"platform": entity.platform})
 
     software = version("leafstation")

@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from leafstation.publishing import topics
-from leafstation.publishing.pacing import news_in
-from leafstation.publishing.publisher_state import PublisherState, Shown
+from leafstation.publishing.pacing import significant_fields
+from leafstation.publishing.publisher_state import PublisherState, RetainedMessage
 from leafstation.storage.store import Store
 
-ROWS_AT_A_TIME = 20
-DISK_TROUBLE = (sqlite3.Error, OSError)
+ROWS_PER_QUERY = 20
+DISK_ERRORS = (sqlite3.Error, OSError)
 TREE_TOPICS = {"reading": topics.LATEST, "summary": topics.DAILY}
 CLEARED = ""
 """The payload that removes a retained message."""
@@ -36,7 +36,7 @@ class Outbox:
         self._delivered: dict[str, list[int]] = {topics.READINGS: [], topics.SUMMARIES: []}
         self._cleared: set[str] = set()
         self._refreshes = shared.refreshes
-        self._gone_trees = shared.gone_trees
+        self._removed_trees = shared.removed_trees
         self.rewind()
 
     @property
@@ -45,7 +45,7 @@ class Outbox:
         return self._store.replacements != self._replacements
 
     @property
-    def unsettled(self) -> int:
+    def uncommitted(self) -> int:
         """How many delivered messages the store still counts as unsent."""
         return sum(map(len, self._delivered.values()))
 
@@ -53,8 +53,8 @@ class Outbox:
         """Offer everything again that the broker has not taken."""
         self._last_offered = {topics.READINGS: 0, topics.SUMMARIES: 0, topics.REPLY: 0}
         self._last_newest = 0
-        self._shown: dict[str, Shown] = {}
-        self._news_sent: dict[str, object] = {}
+        self._retained: dict[str, RetainedMessage] = {}
+        self._significant_sent: dict[str, object] = {}
         self._held: dict[str, str | bytes] = {}
         self._due: dict[str, str | bytes] = {}
 
@@ -68,7 +68,7 @@ class Outbox:
             if number > self._last_offered[topics.REPLY]:
                 self._last_offered[topics.REPLY] = number
                 yield Outgoing(topics.REPLY, payload, number)
-        with suppress(*DISK_TROUBLE):
+        with suppress(*DISK_ERRORS):
             yield from self._queued(topics.SUMMARIES)
             yield from self._queued(topics.READINGS)
 
@@ -80,13 +80,13 @@ class Outbox:
         elif message.payload == CLEARED:
             self._cleared.add(message.subtopic)
 
-    def settle(self) -> None:
+    def commit(self) -> None:
         """Tell the store what was delivered. On a failing disk that is done later, or the messages are sent again."""
-        if self.unsettled or self._cleared:
-            with suppress(*DISK_TROUBLE):
-                self._store.use(self._settle_in)
+        if self.uncommitted or self._cleared:
+            with suppress(*DISK_ERRORS):
+                self._store.use(self._commit_to)
 
-    def _settle_in(self, store: Store) -> None:
+    def _commit_to(self, store: Store) -> None:
         if self.store_was_replaced:
             return
         readings = self._delivered[topics.READINGS]
@@ -95,25 +95,25 @@ class Outbox:
         readings.clear()
         store.mark_summaries_sent(summaries)
         summaries.clear()
-        for region in self._shared.gone_trees:
+        for region in self._shared.removed_trees:
             if self._cleared.issuperset(_subtopics_of(region)):
                 store.forget_newest(region)
                 self._cleared.difference_update(_subtopics_of(region))
 
     def _queued(self, subtopic: str) -> Iterator[Outgoing]:
         unsent = Store.unsent if subtopic == topics.READINGS else Store.unsent_summaries
-        while rows := self._store.use(lambda store: unsent(store, self._last_offered[subtopic], ROWS_AT_A_TIME)):
+        while rows := self._store.use(lambda store: unsent(store, self._last_offered[subtopic], ROWS_PER_QUERY)):
             for row in rows:
                 self._last_offered[subtopic] = row.number
                 yield Outgoing(subtopic, row.payload, row.number)
 
     def _gather_retained(self) -> None:
         refreshes = self._shared.refreshes
-        for subtopic, shown in list(self._shared.live.items()):
-            if shown is not self._shown.get(subtopic):
-                self._shown[subtopic] = shown
-                self._send_or_hold(subtopic, shown.payload, may_wait=subtopic == topics.HEALTH)
-        with suppress(*DISK_TROUBLE):
+        for subtopic, retained in list(self._shared.live.items()):
+            if retained is not self._retained.get(subtopic):
+                self._retained[subtopic] = retained
+                self._send_or_hold(subtopic, retained.payload, may_wait=subtopic == topics.HEALTH)
+        with suppress(*DISK_ERRORS):
             self._gather_trees()
         if refreshes != self._refreshes:
             self._refreshes = refreshes
@@ -121,12 +121,12 @@ class Outbox:
             self._held.clear()
 
     def _gather_trees(self) -> None:
-        if self._gone_trees != self._shared.gone_trees:
-            self._gone_trees = self._shared.gone_trees
+        if self._removed_trees != self._shared.removed_trees:
+            self._removed_trees = self._shared.removed_trees
             self._last_newest = 0
         for newest in self._store.use(lambda store: store.newest(self._last_newest)):
             self._last_newest = newest.number
-            if newest.region in self._gone_trees:
+            if newest.region in self._removed_trees:
                 for subtopic in _subtopics_of(newest.region):
                     self._send_or_hold(subtopic, CLEARED, may_wait=False)
             else:
@@ -135,13 +135,13 @@ class Outbox:
 
     def _send_or_hold(self, subtopic: str, payload: str | bytes, may_wait: bool) -> None:
         """Put a retained message among those that are due, or among those that wait for the next refresh."""
-        news = news_in(subtopic, payload)
-        if may_wait and subtopic not in self._due and news == self._news_sent.get(subtopic):
+        news = significant_fields(subtopic, payload)
+        if may_wait and subtopic not in self._due and news == self._significant_sent.get(subtopic):
             self._held[subtopic] = payload
         else:
             self._held.pop(subtopic, None)
             self._due[subtopic] = payload
-            self._news_sent[subtopic] = news
+            self._significant_sent[subtopic] = news
 
 
 def _subtopics_of(region: str) -> list[str]:

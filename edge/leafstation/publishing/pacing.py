@@ -13,7 +13,7 @@ REFRESH_S = 1800
 METERED_KEEPALIVE_S = 230
 """Mobile networks and load balancers may forget a connection that has been silent for four minutes."""
 
-FIELDS_THAT_ARE_NEWS = {
+SIGNIFICANT_FIELDS = {
     topics.LATEST: ("cwsi", "quality"),
     topics.DAILY: ("date", "state", "alert", "reasons", "final"),
     topics.HEALTH: ("clock", "cameras", "lens", "alignment", "problems", "no_verdict", "method"),
@@ -41,14 +41,14 @@ class Pace:
         return self.cycles_to_refresh * self.interval_s
 
 
-def news_in(subtopic: str, payload: str | bytes) -> object:
+def significant_fields(subtopic: str, payload: str | bytes) -> object:
     """The part of a retained message that a subscriber should hear of as soon as it changes."""
     kind = topics.kind_of(subtopic)
-    if kind not in FIELDS_THAT_ARE_NEWS or not payload:
+    if kind not in SIGNIFICANT_FIELDS or not payload:
         return payload
     try:
         record = json.loads(payload)
     except ValueError:  # A damaged row must not hold up the others.
         return payload
     has_temperature = record.get("canopy_temp_c") is not None
-    return [has_temperature, *(record.get(field) for field in FIELDS_THAT_ARE_NEWS[kind])]
+    return [has_temperature, *(record.get(field) for field in SIGNIFICANT_FIELDS[kind])]

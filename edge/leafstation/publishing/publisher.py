@@ -13,7 +13,7 @@ from paho.mqtt.client import MQTTv5, MQTTv311
 from paho.mqtt.enums import MQTTProtocolVersion
 
 from leafstation.publishing.envelopes import open_envelope
-from leafstation.publishing.publisher_state import PublisherState, Shown, Subscription
+from leafstation.publishing.publisher_state import PublisherState, RetainedMessage, Subscription
 from leafstation.publishing.session import Session
 from leafstation.settings.mqtt import Mqtt
 from leafstation.storage.shared_store import SharedStore
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 SHORTEST_RECONNECT_S = 1
 LONGEST_RECONNECT_S = 30
 IDLE_WAIT_S = 5
-FAREWELL_S = 1.5
+DISCONNECT_WITHIN_S = 1.5
 STUCK_AFTER_S = 180
 MAX_WAITING_REPLIES = 200
 
@@ -39,7 +39,7 @@ class Publisher:
         self.state = "connecting"
         self._problem: str | None = None
         self._speaks_mqtt_5 = False
-        self._last_turn_s = time.monotonic()
+        self._last_run_s = time.monotonic()
         self._reply_numbers = itertools.count(1)
 
         self._wake_writer, self._wake_reader = socket.socketpair()
@@ -59,17 +59,17 @@ class Publisher:
     @property
     def is_stuck(self) -> bool:
         """Whether the thread has stopped turning. It goes on turning while the broker is down."""
-        return time.monotonic() - self._last_turn_s > STUCK_AFTER_S
+        return time.monotonic() - self._last_run_s > STUCK_AFTER_S
 
-    def show(self, subtopic: str, payload: str | bytes) -> None:
+    def set_retained(self, subtopic: str, payload: str | bytes) -> None:
         """Keep a retained message up to date, without storing it."""
-        self._shared.live[subtopic] = Shown(payload)
+        self._shared.live[subtopic] = RetainedMessage(payload)
         self.wake()
 
-    def show_again(self, subtopic: str) -> None:
-        shown = self._shared.live.get(subtopic)
-        if shown:
-            self.show(subtopic, shown.payload)
+    def resend_retained(self, subtopic: str) -> None:
+        retained = self._shared.live.get(subtopic)
+        if retained:
+            self.set_retained(subtopic, retained.payload)
 
     def reply(self, payload: str) -> None:
         with self._progress:
@@ -80,7 +80,7 @@ class Publisher:
 
     def clear_trees(self, regions: Iterable[str]) -> None:
         """Remove the retained messages of trees that the station no longer has."""
-        self._shared.gone_trees = frozenset(regions)
+        self._shared.removed_trees = frozenset(regions)
 
     def refresh(self) -> None:
         """Send the retained messages that were held back for having no news."""
@@ -108,7 +108,7 @@ class Publisher:
     def close(self) -> None:
         self._stopping.set()
         self.wake()
-        self._thread.join(FAREWELL_S + 1)  # It may be stuck in a name lookup, which nothing interrupts.
+        self._thread.join(DISCONNECT_WITHIN_S + 1)  # It may be stuck in a name lookup, which nothing interrupts.
         if not self._thread.is_alive():
             self._wake_writer.close()
             self._wake_reader.close()
@@ -117,14 +117,14 @@ class Publisher:
         delay_s: float = SHORTEST_RECONNECT_S
         while not self._stopping.is_set():
             started_s = time.monotonic()
-            self._last_turn_s = started_s
-            blames = self._shared.quarantine.blames
+            self._last_run_s = started_s
+            failures = self._shared.quarantine.failures
             try:
                 self._serve_by_best_protocol()
             except Exception as error:  # Whatever it was, the outbox is safe and the next connection starts afresh.
                 self._report(str(error) or repr(error))
             # A connection that the broker took and then dropped over one message is no reason to back off.
-            if time.monotonic() - started_s > LONGEST_RECONNECT_S or self._shared.quarantine.blames > blames:
+            if time.monotonic() - started_s > LONGEST_RECONNECT_S or self._shared.quarantine.failures > failures:
                 delay_s = SHORTEST_RECONNECT_S
             # Jitter, so that a fleet does not return to its broker all at once.
             self._stopping.wait(random.uniform(0.5, 1) * delay_s)
@@ -150,7 +150,7 @@ class Publisher:
         session.connect(self._speaks_mqtt_5)
         try:
             while not self._stopping.is_set():
-                self._turn(session)
+                self._run_once(session)
                 if session.accepted:
                     self._problem = None
                     self.state = "connected"
@@ -161,11 +161,11 @@ class Publisher:
                 return False
             raise
         finally:
-            session.close(FAREWELL_S if self._stopping.is_set() else 0)
+            session.close(DISCONNECT_WITHIN_S if self._stopping.is_set() else 0)
         return True
 
-    def _turn(self, session: Session) -> None:
-        self._last_turn_s = time.monotonic()
+    def _run_once(self, session: Session) -> None:
+        self._last_run_s = time.monotonic()
         with suppress(BlockingIOError):
             self._wake_reader.recv(4096)
         wakes = self._wakes

@@ -12,15 +12,15 @@ from leafstation.storage.shared_store import SharedStore
 
 class Subscription(NamedTuple):
     topic: str
-    hear: Callable[[bytes, bool], None]
+    on_message: Callable[[bytes, bool], None]
     """Takes the payload, and whether it was retained. It runs in the publisher's thread, so it must be quick."""
     keeps_retain_flag: bool = False
     """Without this, a message counts as retained only if it was published before the station connected."""
 
 
 @dataclass(frozen=True, eq=False)
-class Shown:
-    """One showing of a retained message. Showing the same payload again makes another, which is sent again."""
+class RetainedMessage:
+    """It is compared by identity, so that setting the same payload again has it sent again."""
 
     payload: str | bytes
 
@@ -35,11 +35,11 @@ class PublisherState:
     keepalive_s: int
     subscriptions: Sequence[Subscription] = ()
     quarantine: Quarantine = field(default_factory=Quarantine)
-    live: dict[str, Shown] = field(default_factory=dict)
+    live: dict[str, RetainedMessage] = field(default_factory=dict)
     """Retained messages that come from memory, by subtopic, so that health can still tell of a failed disk."""
     replies: dict[int, str] = field(default_factory=dict)
     """Replies to commands that the broker has not acknowledged yet, by rising number."""
-    gone_trees: frozenset[str] = frozenset()
+    removed_trees: frozenset[str] = frozenset()
     refreshes: int = 0
     """Rises when the retained messages that were held back are to be sent."""
     rewinds: int = 0

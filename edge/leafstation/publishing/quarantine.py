@@ -3,7 +3,7 @@
 import time
 
 RETRY_S = 300
-STRIKES = 3
+MAX_FAILURES = 3
 
 
 class Quarantine:
@@ -11,27 +11,27 @@ class Quarantine:
 
     def __init__(self) -> None:
         self._suspect: object = None
-        self._strikes = 0
-        self.blames = 0
+        self._failures_in_a_row = 0
+        self.failures = 0
         self._until_s: dict[object, float] = {}
 
     @property
     def has_suspect(self) -> bool:
-        """While a message is suspected, messages go one at a time, so that the blame falls on the right one."""
+        """While a message is suspected, messages go one at a time, so that a failure is counted against the right one."""
         return self._suspect is not None
 
-    def blame(self, key: object) -> None:
-        self._strikes = self._strikes + 1 if key == self._suspect else 1
+    def record_failure(self, key: object) -> None:
+        self._failures_in_a_row = self._failures_in_a_row + 1 if key == self._suspect else 1
         self._suspect = key
-        self.blames += 1
-        if self._strikes >= STRIKES:
+        self.failures += 1
+        if self._failures_in_a_row >= MAX_FAILURES:
             self._suspect = None
             self._until_s[key] = time.monotonic() + RETRY_S
 
-    def acquit(self, key: object) -> None:
+    def record_success(self, key: object) -> None:
         self._until_s.pop(key, None)
         if key == self._suspect:
             self._suspect = None
 
-    def holds(self, key: object) -> bool:
+    def contains(self, key: object) -> bool:
         return time.monotonic() < self._until_s.get(key, 0)

@@ -42,7 +42,7 @@ class Session:
         self._quarantine = shared.quarantine
         self._outbox = Outbox(shared)
         self._rewinds = shared.rewinds
-        self._greeting: ReasonCode | None = None
+        self._connack: ReasonCode | None = None
         self._window = WINDOW
         self._max_packet_bytes = math.inf
         self._in_flight: dict[int, Outgoing] = {}
@@ -52,21 +52,21 @@ class Session:
 
         self._client = new_client(shared.settings, protocol, reconnect=False)
         self._client.max_inflight_messages_set(0)
-        self._client.on_connect = self._greeted
-        self._client.on_publish = self._answered
-        self._client.on_message = self._heard
+        self._client.on_connect = self._on_connect
+        self._client.on_publish = self._on_publish
+        self._client.on_message = self._on_message
         will = shared.envelope.wrap(topics.STATUS, topics.OFFLINE)
         if will:
             self._client.will_set(will.topic, will.payload, qos=1, retain=True)
 
     @property
     def accepted(self) -> bool:
-        return self._greeting is not None and not self._greeting.is_failure
+        return self._connack is not None and not self._connack.is_failure
 
     @property
     def may_need_older_protocol(self) -> bool:
         """A 3.1.1 broker answers an MQTT 5 greeting with a refusal of the version, or just hangs up."""
-        refused_version = self._greeting is None or self._greeting == "Unsupported protocol version"
+        refused_version = self._connack is None or self._connack == "Unsupported protocol version"
         return self._client.protocol == MQTTv5 and refused_version
 
     def connect(self, broker_speaks_mqtt_5: bool) -> None:
@@ -83,20 +83,20 @@ class Session:
         if self.accepted:
             self._fill_window()
         idle = self.accepted and not self._in_flight
-        if idle or self._outbox.unsettled >= BATCH_ACKNOWLEDGEMENTS:
-            self._outbox.settle()
+        if idle or self._outbox.uncommitted >= BATCH_ACKNOWLEDGEMENTS:
+            self._outbox.commit()
         if idle:
             self._last_answer_s = time.monotonic()
         elif time.monotonic() - self._last_answer_s > ANSWER_WITHIN_S:
             raise TimeoutError(f"no answer for {ANSWER_WITHIN_S} s")
         return idle
 
-    def close(self, farewell_s: float = 0) -> None:
+    def close(self, disconnect_within_s: float = 0) -> None:
         """A clean disconnect suppresses the last will, so `offline` is sent first."""
         try:
-            if farewell_s and self.accepted:
-                self._offer(Outgoing(topics.STATUS, topics.OFFLINE))
-                deadline = time.monotonic() + farewell_s
+            if disconnect_within_s and self.accepted:
+                self._publish(Outgoing(topics.STATUS, topics.OFFLINE))
+                deadline = time.monotonic() + disconnect_within_s
                 while self._in_flight and time.monotonic() < deadline:
                     self.exchange([], 0.1)
                 if not self._in_flight:
@@ -105,7 +105,7 @@ class Session:
             connection = self._client.socket()
             if connection:
                 connection.close()
-            self._outbox.settle()
+            self._outbox.commit()
 
     def exchange(self, wakers: list[socket.socket], wait_s: float) -> None:
         """Wait for the broker, or for one of `wakers`, and take in its answers."""
@@ -120,9 +120,9 @@ class Session:
             pass
         if self._in_flight:
             oldest = next(iter(self._in_flight.values()))
-            self._quarantine.blame(oldest.key)
-        refused = self._greeting is not None and self._greeting.is_failure
-        raise ConnectionError(f"refused: {self._greeting}" if refused else "the connection was closed")
+            self._quarantine.record_failure(oldest.key)
+        refused = self._connack is not None and self._connack.is_failure
+        raise ConnectionError(f"refused: {self._connack}" if refused else "the connection was closed")
 
     def _fill_window(self) -> None:
         if self._outbox.store_was_replaced:
@@ -132,7 +132,7 @@ class Session:
         if len(self._in_flight) > window // 2:
             return
         for message in self._outbox.pending():
-            self._offer(message)
+            self._publish(message)
             if len(self._in_flight) >= window:
                 break
 
@@ -140,18 +140,18 @@ class Session:
         rewinds = self._shared.rewinds
         is_time_to_retry = self._retry_at_s is not None and time.monotonic() > self._retry_at_s
         if (is_time_to_retry or rewinds != self._rewinds) and not self._in_flight:
-            self._outbox.settle()
+            self._outbox.commit()
             self._outbox.rewind()
             self._rewinds = rewinds
             self._retry_at_s = None
 
-    def _offer(self, message: Outgoing) -> None:
+    def _publish(self, message: Outgoing) -> None:
         packet = self._shared.envelope.wrap(message.subtopic, message.payload)
         if not packet:
             self._outbox.delivered(message)
             return
         size_bytes = len(packet.topic.encode()) + len(packet.payload) + PACKET_OVERHEAD_BYTES
-        if self._quarantine.holds(message.key) or size_bytes > self._max_packet_bytes:
+        if self._quarantine.contains(message.key) or size_bytes > self._max_packet_bytes:
             self._try_again_later("it will not take a message, perhaps for its size")
         else:
             sent = self._client.publish(packet.topic, packet.payload, qos=1, retain=packet.retain)
@@ -162,14 +162,14 @@ class Session:
             self._retry_at_s = time.monotonic() + quarantine.RETRY_S
             log.warning("%s: %s; readings are kept, so check its rules", self._shared.settings.url, why)
 
-    def _greeted(self, _client: Any, _userdata: Any, _flags: Any, reason: ReasonCode, properties: Any) -> None:
-        self._greeting = reason
+    def _on_connect(self, _client: Any, _userdata: Any, _flags: Any, reason: ReasonCode, properties: Any) -> None:
+        self._connack = reason
         if self.accepted:
             self._window = min(WINDOW, getattr(properties, "ReceiveMaximum", WINDOW))
             self._max_packet_bytes = getattr(properties, "MaximumPacketSize", math.inf)
             # In this order, whoever sees the station online can already send it a command.
             self._subscribe()
-            self._offer(Outgoing(topics.STATUS, topics.ONLINE))
+            self._publish(Outgoing(topics.STATUS, topics.ONLINE))
             log.info("connected to %s", self._shared.settings.url)
 
     def _subscribe(self) -> None:
@@ -182,20 +182,20 @@ class Session:
             else:
                 self._client.subscribe(topic, qos=0)
 
-    def _heard(self, _client: Any, _userdata: Any, message: MQTTMessage) -> None:
+    def _on_message(self, _client: Any, _userdata: Any, message: MQTTMessage) -> None:
         for subscription in self._shared.subscriptions:
             if subscription.topic == message.topic:
                 try:
-                    subscription.hear(bytes(message.payload), bool(message.retain))
+                    subscription.on_message(bytes(message.payload), bool(message.retain))
                 except Exception:  # A retained message comes again at each connection, and would block all sending.
                     log.exception("%s: a message could not be handled", subscription.topic)
 
-    def _answered(self, _client: Any, _userdata: Any, message_id: int, reason: ReasonCode, _properties: Any) -> None:
+    def _on_publish(self, _client: Any, _userdata: Any, message_id: int, reason: ReasonCode, _properties: Any) -> None:
         self._last_answer_s = time.monotonic()
         message = self._in_flight.pop(message_id, None)
         if not message:
             return
-        self._quarantine.acquit(message.key)
+        self._quarantine.record_success(message.key)
         if reason.is_failure:
             self._try_again_later(f"it rejected a message ({reason})")
         else:

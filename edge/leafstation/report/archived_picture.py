@@ -21,7 +21,7 @@ from leafstation.settings.site import Site
 from leafstation.storage.archive import FILE_NAME
 from leafstation.support.arrays import Array
 
-MOST_TRIED = 20
+MAX_CAPTURES_TRIED = 20
 """A power cut can damage the newest captures, and a wrong clock can misdate them."""
 
 
@@ -56,7 +56,7 @@ def _newest_first(data_dir: Path, now: datetime) -> Iterator[tuple[Path, Facts]]
     folder = data_dir / "archive"
     names: list[str] = []
     with suppress(OSError), os.scandir(folder) as entries:
-        names = heapq.nlargest(MOST_TRIED, (entry.name for entry in entries if FILE_NAME.fullmatch(entry.name)))
+        names = heapq.nlargest(MAX_CAPTURES_TRIED, (entry.name for entry in entries if FILE_NAME.fullmatch(entry.name)))
     for name in names:
         try:
             facts = read_facts(folder / name)

@@ -70,7 +70,7 @@ def _health_words(value: object, language: Language) -> str:
 def alarms(trees: Sequence[Tree], site: Site, status: Status, now: datetime, language: Language) -> list[Note]:
     """What is broken just now, the gravest first. A verdict may still stand while its camera is already dead."""
     health = status.get("health") or {}
-    found = [*_silence(trees, site, health, now, language)]
+    found = [*_silence_alarm(trees, site, health, now, language)]
     causes = dict.fromkeys(reason for tree in trees if tree.reading for reason in tree.reading.causes)
     faults = [reason for reason in causes if reason.part and reason.severity >= Severity.FAILURE]
     if health.get("clock") == "unverified":
@@ -81,7 +81,7 @@ def alarms(trees: Sequence[Tree], site: Site, status: Status, now: datetime, lan
     return found
 
 
-def _silence(
+def _silence_alarm(
     trees: Sequence[Tree], site: Site, health: Mapping[str, Any], now: datetime, language: Language
 ) -> Iterator[Note]:
     times = [on_clock_of(now, tree.reading.time) for tree in trees if tree.reading and tree.reading.time]

@@ -13,7 +13,7 @@ from leafstation.report.rows import Note, index_text, note_of
 from leafstation.report.tree_facts import temperatures_text
 from leafstation.report.tree_plots import index_dots, index_points, warmth_dots, warmth_points
 
-MOST_TICKS = 8
+MAX_TICKS = 8
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def files_report(
 
 
 def _number_axis(count: int) -> Axis:
-    step = max(1, math.ceil(count / MOST_TICKS))
+    step = max(1, math.ceil(count / MAX_TICKS))
     return Axis(0.5, max(count, 1) + 0.5, [(number, str(number)) for number in range(1, count + 1, step)])
 
 

@@ -22,7 +22,7 @@ from leafstation.settings.site import Site
 from leafstation.storage.store import Store
 
 SEASON = timedelta(days=366)
-IRRIGATIONS_LOOKED_AT = 10
+MAX_RECENT_IRRIGATIONS = 10
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def days_until_now(store: Store, region: str, first: str, now: datetime) -> list
 
 def _tree(store: Store, name: str, newest: DailySummary | None, now: datetime, language: Language) -> Tree:
     is_misdated = newest is not None and is_from_the_future(newest, now)
-    summary = (_last_well_dated(store, name, now) or newest) if is_misdated else newest
+    summary = (_last_day_not_in_future(store, name, now) or newest) if is_misdated else newest
     row = tree_row(name, summary, now, language)
     if summary is None or is_from_the_future(summary, now):
         return Tree(row, has_misdated_day=is_misdated)
@@ -86,12 +86,12 @@ def is_irrigated_since(evidence: DailySummary, irrigated: datetime) -> bool:
 
 def _irrigation_after(store: Store, evidence: DailySummary, now: datetime) -> datetime | None:
     """The tree's last irrigation, if it came after that day's readings. One under a wrong clock is passed over."""
-    moments = [on_clock_of(now, one.time) for one in store.irrigations(IRRIGATIONS_LOOKED_AT, evidence.region)]
+    moments = [on_clock_of(now, one.time) for one in store.irrigations(MAX_RECENT_IRRIGATIONS, evidence.region)]
     last = max((moment for moment in moments if moment <= now + CLOCKS_MAY_DIFFER_BY), default=None)
     return last if last and is_irrigated_since(evidence, last) else None
 
 
-def _last_well_dated(store: Store, region: str, now: datetime) -> DailySummary | None:
+def _last_day_not_in_future(store: Store, region: str, now: datetime) -> DailySummary | None:
     for reach in (RIDE_OUT, SEASON):
         days = days_until_now(store, region, (now.date() - reach).isoformat(), now)
         if days:

@@ -61,7 +61,7 @@ def is_from_the_future(summary: DailySummary, now: datetime) -> bool:
 def as_of(summary: DailySummary, now: datetime) -> DailySummary:
     """The summary as it may be acted on now: unknown, and without its index, once it is too old or if misdated."""
     if is_from_the_future(summary, now):
-        return _withdrawn(summary, [Reason.CLOCK_UNVERIFIED.code])
+        return _without_verdict(summary, [Reason.CLOCK_UNVERIFIED.code])
     if summary.valid_until:
         last_day = date.fromisoformat(summary.valid_until)
     else:
@@ -69,11 +69,11 @@ def as_of(summary: DailySummary, now: datetime) -> DailySummary:
     if now.date() <= last_day:
         return summary
     if summary.state == "unknown":
-        return _withdrawn(summary, summary.reasons or [Reason.VERDICT_EXPIRED.code])
-    return _withdrawn(summary, [Reason.VERDICT_EXPIRED.code])
+        return _without_verdict(summary, summary.reasons or [Reason.VERDICT_EXPIRED.code])
+    return _without_verdict(summary, [Reason.VERDICT_EXPIRED.code])
 
 
-def _withdrawn(summary: DailySummary, reasons: list[str]) -> DailySummary:
+def _without_verdict(summary: DailySummary, reasons: list[str]) -> DailySummary:
     return replace(
         summary, state="unknown", alert=None, cwsi=None, cwsi_uncertainty=None, trend_per_day=None, reasons=reasons
     )

@@ -15,12 +15,12 @@ from leafstation.settings.site import Site
 from leafstation.storage.store import Store
 from leafstation.verdicts.readiness import needs_of
 
-MOST_ROWS_ON_A_SCREEN = 5
+MAX_ROWS_ON_A_SCREEN = 5
 """With more trees than this, the first screen has only their names, under their states."""
-MOST_LARGE_NAMES = 20
-MOST_DETAILED = 6
+MAX_LARGE_NAMES = 20
+MAX_DETAILED_TREES = 6
 """On the live page. Each tree also has a page of its own, so that a view stays quick with 64 trees."""
-MOST_TABLE_ROWS = 25_000
+MAX_TABLE_ROWS = 25_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class StationPage:
     def live(self, store: Store, only_tree: str | None = None) -> str:
         trees = current_trees(store, self.site, self.now, self.language)
         trees = [tree for tree in trees if only_tree in (None, tree.row.name)]
-        return self._render(store, trees, trees[:MOST_DETAILED], is_live=True, is_one_tree=only_tree is not None)
+        return self._render(store, trees, trees[:MAX_DETAILED_TREES], is_live=True, is_one_tree=only_tree is not None)
 
     def live_without_store(self, error: str) -> str:
         """The page of a station whose store cannot be read, for the reason in `error`."""
@@ -50,7 +50,7 @@ class StationPage:
 
     def saved(self, store: Store) -> str:
         trees = current_trees(store, self.site, self.now, self.language)
-        table_days = max(SEASON.days, MOST_TABLE_ROWS // len(trees))
+        table_days = max(SEASON.days, MAX_TABLE_ROWS // len(trees))
         return self._render(store, trees, trees, is_live=False, table_days=table_days)
 
     def _render(
@@ -76,8 +76,8 @@ class StationPage:
             now=now,
             is_live=is_live,
             is_one_tree=is_one_tree,
-            is_crowded=len(trees) > MOST_ROWS_ON_A_SCREEN,
-            has_room_for_fingers=len(trees) <= MOST_LARGE_NAMES,
+            is_crowded=len(trees) > MAX_ROWS_ON_A_SCREEN,
+            has_room_for_fingers=len(trees) <= MAX_LARGE_NAMES,
             has_store=store is not None,
             simulated=any(record.simulated for tree in trees for record in (tree.reading, tree.summary) if record),
             alarms=found_alarms,

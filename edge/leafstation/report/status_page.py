@@ -30,7 +30,7 @@ from leafstation.support.memory import return_free_memory
 from leafstation.web.server import THREADS
 
 NEEDS_TOKEN = translatable("Run 'leafstation status' on the station, and open the whole address that it prints.")
-MOST_DOWNLOADS = THREADS - 2
+MAX_DOWNLOADS = THREADS - 2
 """A download holds a thread for as long as it lasts, and the page and its picture need one each."""
 STORE_ERRORS = (InputError, OSError, sqlite3.Error)
 UNAVAILABLE = 503
@@ -51,7 +51,7 @@ def status_app(
     app = flask.Flask(__name__, static_folder=None)
     folder = config.station.data_dir
     one_at_a_time = threading.Lock()  # Several readers at once then cost no more memory than one.
-    downloads = threading.BoundedSemaphore(MOST_DOWNLOADS)
+    downloads = threading.BoundedSemaphore(MAX_DOWNLOADS)
 
     @app.teardown_request
     def tidy_up(_error: BaseException | None) -> None:

@@ -164,7 +164,7 @@ class StationConfig(Settings):
     camera: Camera
 
     @model_validator(mode="after")
-    def _real_trees_get_real_weather(self) -> "StationConfig":
+    def _check_weather_not_simulated(self) -> "StationConfig":
         if self.camera.is_hardware and self.weather.source == "simulated":
             raise ValueError("weather.source: real cameras need real weather; choose sensor, mqtt, file or none")
         return self

@@ -20,13 +20,13 @@ from leafstation.station.capturing.sensors import Sensors
 from leafstation.station.capturing.setup import Setup
 from leafstation.station.capturing.station_chain import StationChain
 from leafstation.station.control_server import ControlServer
-from leafstation.station.folder_lock import sole_use_of
+from leafstation.station.folder_lock import lock_folder
 from leafstation.station.health.monitor import HealthMonitor
 from leafstation.station.page_host import PageHost
 from leafstation.station.parts import Parts
-from leafstation.station.problems import Problems, Retried
+from leafstation.station.problems import Problems, RetryingPart
 from leafstation.station.remote.mqtt_service import MqttService
-from leafstation.station.schedule import StopRequest, ticks
+from leafstation.station.schedule import StopFlag, ticks
 from leafstation.station.systemd import Supervisor
 from leafstation.storage.shared_store import SharedStore
 from leafstation.storage.store import Store, check_format
@@ -48,7 +48,7 @@ class Daemon:
     """Whatever fails while it runs becomes a problem in health, or a reading with a reason."""
 
     def __init__(
-        self, config: StationConfig, stop: StopRequest, config_file: ConfigFile | None = None, strict: bool = True
+        self, config: StationConfig, stop: StopFlag, config_file: ConfigFile | None = None, strict: bool = True
     ) -> None:
         """With `strict`, a part that cannot be opened raises InputError here. Without, it is tried at every turn."""
         self._config = config
@@ -57,7 +57,7 @@ class Daemon:
         self._problems = Problems()
         self._supervisor = Supervisor()
         self._clock = Clock(config)
-        self._seen: tuple[Capture, Measurement] | None = None
+        self._last_frames: tuple[Capture, Measurement] | None = None
         self.health: Health | None = None
         self.config_is_mended = False
         """Whether `run` has ended so that a new daemon can take up the mended config."""
@@ -66,20 +66,20 @@ class Daemon:
             check_config_against_site(config)
             cameras_class(config.camera).check(config)
         try:
-            self._assemble()
+            self._create_parts()
             if strict:
-                self._insist_on_every_part()
+                self._open_required_parts()
         except BaseException:
             self._resources.close()
             raise
 
     def close(self) -> None:
         if not self.config_is_mended:
-            self._supervisor.tell("STOPPING=1")
+            self._supervisor.notify("STOPPING=1")
         self._resources.close()
 
     def run(self, cycles: int | None = None) -> None:
-        self._supervisor.tell("READY=1")
+        self._supervisor.notify("READY=1")
         turns = ticks(self._config.station.interval_s, self._keep_going, self._parts.capture_requested.is_set)
         for _ in islice(turns, cycles):
             self._problems.attempt("main loop", self.cycle)
@@ -104,23 +104,24 @@ class Daemon:
         # Counted first, or the reading that is about to go out would always be in it.
         backlog = self._backlog()
         was_requested = self._parts.capture_requested.is_set()
-        self._parts.capture_requested.clear()
+        if was_requested:
+            self._parts.capture_requested.clear()
         seen = None
         if was_requested or self._is_time_to_capture():
             seen = self._routine.record(self._keep_going)
             if seen is None:
                 return
         else:
-            self._routine.rest()
-        self._tell_of(seen, backlog, was_requested)
+            self._routine.switch_off()
+        self._report_cycle(seen, backlog, was_requested)
 
-    def _assemble(self) -> None:
+    def _create_parts(self) -> None:
         config = self._config
         problems = self._problems
         folder = config.station.data_dir
         keep_open = self._resources.enter_context
 
-        keep_open(sole_use_of(folder))
+        keep_open(lock_folder(folder))
         check_format(folder)
         remove_leftovers(folder)
         self._sensors = keep_open(closing(Sensors(config, problems, self._stop)))
@@ -132,16 +133,16 @@ class Daemon:
         self._chain = StationChain(folder, self._setup, self._store, problems, self._keep_going)
         self._routine = CaptureRoutine(config, self._sensors, self._chain, self._store, self._clock, problems)
         self._monitor = HealthMonitor(self._parts, self._chain, self._routine, problems)
-        self._mqtt = Retried("broker login", self._open_mqtt, problems)
-        self._page = Retried("status page", self._open_page, problems)
+        self._mqtt = RetryingPart("broker login", self._open_mqtt, problems)
+        self._page = RetryingPart("status page", self._open_page, problems)
         self._control = keep_open(closing(ControlServer(folder, self._sensors, self._status)))
         problems.attempt("control socket", self._control.listen)
 
-    def _insist_on_every_part(self) -> None:
-        self._setup.model.insist()
-        self._sensors.weather_source.insist()
+    def _open_required_parts(self) -> None:
+        self._setup.model.open_or_raise()
+        self._sensors.weather_source.open_or_raise()
         if self._config.mqtt:
-            self._mqtt.insist()
+            self._mqtt.open_or_raise()
 
     def _open_mqtt(self) -> MqttService:
         mqtt = MqttService(self._parts)
@@ -160,7 +161,7 @@ class Daemon:
         from leafstation.report.status_page import NEEDS_TOKEN, Snapshot, status_app
         from leafstation.web.server import PageServer
 
-        app = status_app(self._config, lambda: Snapshot(self._setup.site, self._status(), self._seen))
+        app = status_app(self._config, lambda: Snapshot(self._setup.site, self._status(), self._last_frames))
         return PageServer(app, listener, " ".join(language_of(code).say(NEEDS_TOKEN) for code in LANGUAGE_CODES))
 
     def _check_config(self) -> None:
@@ -180,11 +181,11 @@ class Daemon:
         # Without a trusted clock the station cannot tell night from day, so the cameras stay on.
         return not self._clock.trusted() or self._sensors.is_day()
 
-    def _tell_of(self, seen: tuple[Capture, Measurement] | None, backlog: int | None, was_requested: bool) -> None:
+    def _report_cycle(self, seen: tuple[Capture, Measurement] | None, backlog: int | None, was_requested: bool) -> None:
         """Send health, and log this turn's readings."""
         readings = seen[1].readings if seen else []
         with_frames = seen if seen and seen[0].thermal else None
-        self._seen = with_frames or self._seen
+        self._last_frames = with_frames or self._last_frames
         self._problems.report("stored data", self._store.damage)
         mqtt = self._mqtt.opened
         if mqtt:
@@ -207,7 +208,7 @@ class Daemon:
             "QUALITY": reading.quality,
         }
         log.info("%s", reading.summary, extra=journal_fields)
-        self._supervisor.tell(f"STATUS={reading.summary}")
+        self._supervisor.notify(f"STATUS={reading.summary}")
 
     def _finish(self, is_counted_run: bool) -> None:
         # After a counted run the power is cut, and with it goes any chance of dating what is held.
@@ -222,8 +223,8 @@ class Daemon:
         """Only the main loop's bounded waits call this, so the watchdog starves if it or the publisher sticks."""
         mqtt = self._mqtt.opened
         if not (mqtt and mqtt.publisher.is_stuck):
-            self._supervisor.feed()
-        return not self._stop.made
+            self._supervisor.feed_watchdog()
+        return not self._stop.requested
 
     def _status(self) -> dict[str, object]:
         page_urls = self._page.opened.urls if self._page.opened else []

@@ -24,7 +24,7 @@ from leafstation.simulation.fortnight import store_fortnight
 from leafstation.simulation.rig import VISIBLE_SIZE
 from leafstation.simulation.row import strips
 from leafstation.station.daemon import Daemon
-from leafstation.station.schedule import StopRequest
+from leafstation.station.schedule import StopFlag
 from leafstation.support.documents import validate
 from leafstation.support.errors import InputError
 from leafstation.support.mqtt_client import broker_address, new_client
@@ -132,7 +132,7 @@ def _subscriber(broker: Mqtt, topic: str, receive: Callable[[str], None]) -> Ite
 def run_demo(
     cycles: int | None,
     interval_s: float,
-    stop: StopRequest,
+    stop: StopFlag,
     announce: Callable[[StationConfig, str], None],
     show: Callable[[str], None],
 ) -> None:
@@ -147,7 +147,7 @@ def run_demo(
             try:
                 show(payload)
             except BrokenPipeError:
-                stop.make()
+                stop.request()
         if len(seen) == cycles:
             all_arrived.set()
 
@@ -161,7 +161,7 @@ def run_demo(
             store_fortnight(config, station_site(config), OnnxSegmenter())
         with _subscriber(Mqtt(url=url), topic, receive), closing(Daemon(config, stop)) as daemon:
             daemon.run(cycles)
-            if not stop.made and not all_arrived.wait(WAIT_S):
+            if not stop.requested and not all_arrived.wait(WAIT_S):
                 raise InputError(
                     f"only {len(seen)} of {cycles} readings came through {url}; check for a firewall on loopback"
                 )

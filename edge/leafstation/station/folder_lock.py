@@ -10,7 +10,7 @@ from leafstation.support.errors import InputError
 
 
 @contextmanager
-def sole_use_of(folder: Path) -> Iterator[None]:
+def lock_folder(folder: Path) -> Iterator[None]:
     """The folder itself is locked, which works on a full or read-only disk too."""
     try:
         folder.mkdir(parents=True, exist_ok=True)

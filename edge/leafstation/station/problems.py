@@ -10,7 +10,7 @@ from leafstation.support.errors import InputError
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
-EXPECTED = (InputError, CameraError, OSError, sqlite3.Error)
+EXPECTED_ERRORS = (InputError, CameraError, OSError, sqlite3.Error)
 
 
 class Problems:
@@ -35,7 +35,7 @@ class Problems:
 
     def report_error(self, part: str, error: Exception) -> None:
         """An error that no broken part explains is logged with its traceback."""
-        if isinstance(error, EXPECTED):
+        if isinstance(error, EXPECTED_ERRORS):
             self.report(part, str(error) or repr(error))
         else:
             self.report(part, repr(error), trace=error)
@@ -54,7 +54,7 @@ class Problems:
             self.report(part, problem)
 
 
-class Retried(Generic[Result]):
+class RetryingPart(Generic[Result]):
     """A part that may fail to open, such as one whose file is damaged. It is tried at each use until it opens."""
 
     def __init__(self, part: str, open_part: Callable[[], Result], problems: Problems) -> None:
@@ -68,6 +68,6 @@ class Retried(Generic[Result]):
             self.opened = self._problems.attempt(self._part, self._open_part)
         return self.opened
 
-    def insist(self) -> None:
+    def open_or_raise(self) -> None:
         """Open it now, and raise whatever prevents that."""
         self.opened = self._open_part()

@@ -9,20 +9,20 @@ from contextlib import contextmanager
 STOP_CHECK_S = 0.2
 
 
-class StopRequest:
+class StopFlag:
     """A plain flag, because a signal handler must not take locks."""
 
     def __init__(self) -> None:
-        self.made = False
+        self.requested = False
 
-    def make(self, *_: object) -> None:
-        self.made = True
+    def request(self, *_: object) -> None:
+        self.requested = True
 
 
 @contextmanager
-def stop_on_signals() -> Iterator[StopRequest]:
-    stop = StopRequest()
-    before = {number: signal.signal(number, stop.make) for number in (signal.SIGTERM, signal.SIGINT)}
+def stop_on_signals() -> Iterator[StopFlag]:
+    stop = StopFlag()
+    before = {number: signal.signal(number, stop.request) for number in (signal.SIGTERM, signal.SIGINT)}
     try:
         yield stop
     finally:
@@ -35,16 +35,16 @@ def next_tick_s(start_s: float, interval_s: float, now_s: float) -> float:
     return start_s + interval_s * (math.floor((now_s - start_s) / interval_s) + 1)
 
 
-def ticks(interval_s: float, keep_going: Callable[[], bool], asked: Callable[[], bool]) -> Iterator[None]:
+def ticks(interval_s: float, keep_going: Callable[[], bool], is_requested: Callable[[], bool]) -> Iterator[None]:
     """At once, and then every interval by the monotonic clock, which setting the date does not move.
 
-    `asked` adds a tick between two, and leaves the others where they are.
+    `is_requested` adds a tick between two, and leaves the others where they are.
     """
     start_s = time.monotonic()
     due_s = start_s
     while keep_going():
         left_s = due_s - time.monotonic()
-        if left_s > 0 and not asked():
+        if left_s > 0 and not is_requested():
             time.sleep(min(left_s, STOP_CHECK_S))
         else:
             yield

@@ -6,23 +6,23 @@ from pathlib import Path
 from leafstation.settings.config_file import ConfigFile
 from leafstation.station import systemd
 from leafstation.station.daemon import Daemon
-from leafstation.station.schedule import StopRequest
+from leafstation.station.schedule import StopFlag
 from leafstation.support.errors import InputError
 
 
-def run_station(config_path: Path, stop: StopRequest, cycles: int | None, at_terminal: bool) -> None:
+def run_station(config_path: Path, stop: StopFlag, cycles: int | None, at_terminal: bool) -> None:
     """A person at a terminal gets a plain error. So does a script whose station has never run, since it is new."""
     config_file = ConfigFile(config_path)
     strict = at_terminal or not (systemd.is_service() or config_file.has_copy)
     while True:
-        with closing(_started(config_file, stop, strict)) as daemon:
+        with closing(_start_daemon(config_file, stop, strict)) as daemon:
             config_file.keep_copy()
             daemon.run(cycles)
-        if not daemon.config_is_mended or stop.made:
+        if not daemon.config_is_mended or stop.requested:
             return
 
 
-def _started(config_file: ConfigFile, stop: StopRequest, strict: bool) -> Daemon:
+def _start_daemon(config_file: ConfigFile, stop: StopFlag, strict: bool) -> Daemon:
     if strict:
         return Daemon(config_file.load(), stop, config_file, strict=True)
     try:

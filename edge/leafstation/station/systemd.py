@@ -36,15 +36,15 @@ class Supervisor:
     """Outside systemd it does nothing."""
 
     def __init__(self) -> None:
-        self._notify = _bindings().daemon.notify if is_service() else None
+        self._sd_notify = _bindings().daemon.notify if is_service() else None
         self._feed_every_s = int(os.environ.get("WATCHDOG_USEC", 0)) / 1e6 / FEEDS_PER_PERIOD
         self._fed_s = 0.0
 
-    def tell(self, state: str) -> None:
-        if self._notify:
-            self._notify(state)
+    def notify(self, state: str) -> None:
+        if self._sd_notify:
+            self._sd_notify(state)
 
-    def feed(self) -> None:
+    def feed_watchdog(self) -> None:
         if self._feed_every_s and time.monotonic() - self._fed_s > self._feed_every_s:
             self._fed_s = time.monotonic()
-            self.tell("WATCHDOG=1")
+            self.notify("WATCHDOG=1")

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 BYTE_ORDER_MARK = "\ufeff"
 NUMBER_TYPES = (int, float, int | None, float | None)
-ROWS_A_CHUNK = 500
+ROWS_PER_CHUNK = 500
 
 
 def text_chunks(payloads: Iterable[str], kind: type, layout: str) -> Iterator[str]:
@@ -50,7 +50,7 @@ def csv_chunks(payloads: Iterable[str], kind: type, layout: str) -> Iterator[str
         text = io.StringIO()
         csv.writer(text, delimiter=";" if with_commas else ",", lineterminator="\n").writerows(chunk)
         yield text.getvalue()
-        chunk = list(islice(rows, ROWS_A_CHUNK))
+        chunk = list(islice(rows, ROWS_PER_CHUNK))
 
 
 def _cell(value: Any, with_commas: bool) -> Any:

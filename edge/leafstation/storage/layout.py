@@ -4,10 +4,10 @@ import sqlite3
 from pathlib import Path
 
 FORMAT_VERSION = 2
-CONCEIVABLE_FORMATS = range(100)
+PLAUSIBLE_FORMATS = range(100)
 CACHE_KIB = 500
 MAX_IDLE_LOG_BYTES = 8_000_000
-SIGNS_OF_DAMAGED_TABLES = ("no such ", "table ", "unsupported file format")
+DAMAGED_TABLE_ERRORS = ("no such ", "table ", "unsupported file format")
 
 FORMAT_1 = """
 CREATE TABLE IF NOT EXISTS readings (
@@ -67,7 +67,7 @@ def format_of(db: sqlite3.Connection) -> int:
         version = int(db.execute("PRAGMA user_version").fetchone()[0])
     except (UnicodeDecodeError, MemoryError):  # SQLite quotes damaged bytes in its error, or trusts a damaged length.
         raise sqlite3.DatabaseError("the list of tables is damaged") from None
-    if version not in CONCEIVABLE_FORMATS:
+    if version not in PLAUSIBLE_FORMATS:
         raise sqlite3.DatabaseError("the header is damaged")
     return version
 
@@ -75,5 +75,5 @@ def format_of(db: sqlite3.Connection) -> int:
 def is_corruption(error: sqlite3.Error) -> bool:
     """Whether the file is at fault, rather than the disk, which may be full, read-only or busy."""
     if isinstance(error, sqlite3.OperationalError):
-        return str(error).startswith(SIGNS_OF_DAMAGED_TABLES)
+        return str(error).startswith(DAMAGED_TABLE_ERRORS)
     return type(error) in (sqlite3.DatabaseError, sqlite3.IntegrityError, sqlite3.DataError)

@@ -16,9 +16,9 @@ from leafstation.storage.pages import text_rows
 HISTORY_WITHIN_S = 45
 """Half of what systemd allows for a start. The oldest readings of a very large store stay in the corrupt file."""
 KEEP_FREE_BYTES = 50_000_000
-ROWS_A_COMMIT = 2000
-READINGS_RESENT_BLINDLY = 20_000
-SUMMARIES_RESENT_BLINDLY = 2000
+ROWS_PER_COMMIT = 2000
+MAX_READINGS_RESENT = 20_000
+MAX_SUMMARIES_RESENT = 2000
 ORDER_BY_TABLE = {
     "outbox": "number",
     "summary_outbox": "number",
@@ -35,11 +35,11 @@ REPAIRS_BY_TABLE = {
     # Which messages were sent is unknown, and sending one again does no harm.
     "outbox": f"""
         INSERT OR IGNORE INTO outbox
-        SELECT number FROM readings ORDER BY number DESC LIMIT {READINGS_RESENT_BLINDLY}""",
+        SELECT number FROM readings ORDER BY number DESC LIMIT {MAX_READINGS_RESENT}""",
     "summary_outbox": f"""
         DELETE FROM summary_outbox;
         INSERT INTO summary_outbox (payload) SELECT payload FROM (
-            SELECT * FROM days WHERE payload LIKE '%"final":true%' ORDER BY date DESC LIMIT {SUMMARIES_RESENT_BLINDLY}
+            SELECT * FROM days WHERE payload LIKE '%"final":true%' ORDER BY date DESC LIMIT {MAX_SUMMARIES_RESENT}
         ) ORDER BY date, region""",
     "newest": """
         INSERT OR IGNORE INTO newest (kind, region, payload)
@@ -62,7 +62,7 @@ def rescue(old: sqlite3.Connection, old_file: Path | None, new_file: Path) -> in
     """
     with closing(connect(new_file)) as new:
         upgrade(new, version=0)
-        copying = _Copying(old, new, new_file.parent)
+        copying = _RowCopier(old, new, new_file.parent)
         for table, order in ORDER_BY_TABLE.items():
             copying.from_both_ends(table, order)
         copying.readings_newest_first()
@@ -75,7 +75,7 @@ def rescue(old: sqlite3.Connection, old_file: Path | None, new_file: Path) -> in
         return int(new.execute("SELECT count(*) FROM readings").fetchone()[0])
 
 
-class _Copying:
+class _RowCopier:
     def __init__(self, old: sqlite3.Connection, new: sqlite3.Connection, folder: Path) -> None:
         self._old = old
         self._new = new
@@ -92,21 +92,21 @@ class _Copying:
 
     def readings_newest_first(self) -> None:
         rows = self._read("readings", "number DESC")
-        for chunk in self._while_affordable(rows):
+        for chunk in self._chunks_within_limits(rows):
             self._insert("readings", chunk)
 
     def from_pages(self, old_file: Path) -> None:
         """The tables are told apart by their columns. No row of these three is ever deleted, so none is stale."""
-        for chunk in self._while_affordable(text_rows(old_file)):
+        for chunk in self._chunks_within_limits(text_rows(old_file)):
             with_rowid = [(rowid, *texts) for rowid, texts in chunk if rowid is not None]
             without_rowid = [texts for rowid, texts in chunk if rowid is None]
             self._insert("readings", [row for row in with_rowid if len(row) == 5 and row[-1].startswith("{")])
             self._insert("irrigations", [row[1:] for row in with_rowid if len(row) == 3 and row[1].endswith("Z")])
             self._insert("days", [row for row in without_rowid if len(row) == 3 and row[-1].startswith("{")])
 
-    def _while_affordable(self, rows: Iterator[Any]) -> Iterator[list[Any]]:
+    def _chunks_within_limits(self, rows: Iterator[Any]) -> Iterator[list[Any]]:
         """The first chunk is always taken, so that the newest readings are."""
-        for chunk in iter(lambda: list(islice(rows, ROWS_A_COMMIT)), []):
+        for chunk in iter(lambda: list(islice(rows, ROWS_PER_COMMIT)), []):
             yield chunk
             if time.monotonic() > self._deadline_s or shutil.disk_usage(self._folder).free < KEEP_FREE_BYTES:
                 return

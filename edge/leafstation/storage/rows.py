@@ -11,12 +11,12 @@ from leafstation.records.summary import DailySummary
 from leafstation.settings.alerts import Alerts
 from leafstation.storage.migration import upgrade_summary, with_alert_levels
 
-DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
+DAMAGE_ERRORS = (ValueError, TypeError, KeyError, AttributeError)
 
 
 def reading_from(payload: str) -> Reading | None:
     """None if the row is damaged."""
-    with suppress(*DAMAGE):
+    with suppress(*DAMAGE_ERRORS):
         reading = Reading.from_json(payload.encode("ascii"))
         _check(reading.reasons, [reading.time or ""], [])
         return reading
@@ -25,7 +25,7 @@ def reading_from(payload: str) -> Reading | None:
 
 def summary_from(payload: str, alerts: Alerts | None = None) -> DailySummary | None:
     """None if the row is damaged."""
-    with suppress(*DAMAGE):
+    with suppress(*DAMAGE_ERRORS):
         summary = DailySummary.from_json(payload.encode("ascii"))
         dates = [summary.date, summary.alert_date, summary.valid_until]
         _check(summary.reasons, [summary.time, summary.irrigated], dates)
@@ -36,7 +36,7 @@ def summary_from(payload: str, alerts: Alerts | None = None) -> DailySummary | N
 
 def irrigation_from(time: str, region: str) -> Irrigation | None:
     """None if the row is damaged."""
-    with suppress(*DAMAGE):
+    with suppress(*DAMAGE_ERRORS):
         _check([], [time or ""], [])
         return Irrigation(time, region or None)
     return None

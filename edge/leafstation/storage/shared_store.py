@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 RESCUE_FOLDER = ".rescue"
 RESCUED_FILE = "rescued.sqlite3"
 """A finished rescue. It becomes the store once the corrupt one is out of the way, even after a power cut."""
-DAMAGE_TOLD_FOR_S = 24 * 3600
+DAMAGE_REPORTED_FOR_S = 24 * 3600
 
 
 class SharedStore:
@@ -30,7 +30,7 @@ class SharedStore:
         self._file = folder / STORE_FILE
         self._lock = threading.Lock()
         self._store: Store | None = None
-        self._replacing_helps = True
+        self._may_replace = True
         self._damage: str | None = None
         self._damaged_at_s = 0.0
         self.replacements = 0
@@ -39,20 +39,20 @@ class SharedStore:
     @property
     def damage(self) -> str | None:
         """What was found damaged in the last day. The station has dealt with it, but the card may be wearing out."""
-        return self._damage if time.monotonic() - self._damaged_at_s < DAMAGE_TOLD_FOR_S else None
+        return self._damage if time.monotonic() - self._damaged_at_s < DAMAGE_REPORTED_FOR_S else None
 
     def use(self, action: Callable[[Store], Result]) -> Result:
         with self._lock:
             try:
                 return self._attempt(action)
             except sqlite3.Error as error:
-                if not is_corruption(error) or not self._replacing_helps:
+                if not is_corruption(error) or not self._may_replace:
                     raise
                 self._replace_corrupt(error)
             # An error that a sound store gives too must not fill the card with copies.
-            self._replacing_helps = False
+            self._may_replace = False
             result = self._attempt(action)
-            self._replacing_helps = True
+            self._may_replace = True
             return result
 
     def close(self) -> None:
@@ -67,11 +67,11 @@ class SharedStore:
             known_damage = store.damaged_rows
             result = action(store)
         except sqlite3.Error as error:
-            self._replacing_helps = self._replacing_helps or not is_corruption(error)
+            self._may_replace = self._may_replace or not is_corruption(error)
             self._disconnect()
             raise
         if store.damaged_rows > known_damage and not self.damage:
-            self._note(f"{self._file}: damaged rows were left out")
+            self._record_damage(f"{self._file}: damaged rows were left out")
         return result
 
     def _open(self) -> Store:
@@ -94,7 +94,7 @@ class SharedStore:
         """The open connection can still read a file that has lost its name."""
         if not self._file.exists():
             count = self._rescue(store.connection, None)
-            self._note(f"{self._file}: it was removed, and is back with {count} readings")
+            self._record_damage(f"{self._file}: it was removed, and is back with {count} readings")
         self.replacements += 1
         self._disconnect()
 
@@ -106,19 +106,21 @@ class SharedStore:
         for path in sorted(self._folder.glob(f"{STORE_FILE}*")):
             path.rename(aside / path.name)
         self.replacements += 1
-        self._note(f"{self._file}: it was corrupt ({error}), and is kept in {aside}; {count} readings were rescued")
+        self._record_damage(
+            f"{self._file}: it was corrupt ({error}), and is kept in {aside}; {count} readings were rescued"
+        )
 
     def _rescue(self, old: sqlite3.Connection, old_file: Path | None) -> int:
-        workshop = self._folder / RESCUE_FOLDER
-        shutil.rmtree(workshop, ignore_errors=True)
-        workshop.mkdir(parents=True)
+        work_folder = self._folder / RESCUE_FOLDER
+        shutil.rmtree(work_folder, ignore_errors=True)
+        work_folder.mkdir(parents=True)
         try:
-            count = rescue(old, old_file, workshop / STORE_FILE)
-            (workshop / STORE_FILE).replace(self._folder / RESCUED_FILE)
+            count = rescue(old, old_file, work_folder / STORE_FILE)
+            (work_folder / STORE_FILE).replace(self._folder / RESCUED_FILE)
         finally:
-            shutil.rmtree(workshop, ignore_errors=True)
+            shutil.rmtree(work_folder, ignore_errors=True)
         return count
 
-    def _note(self, damage: str) -> None:
+    def _record_damage(self, damage: str) -> None:
         self._damage = f"{damage}. If this happens again, replace the card"
         self._damaged_at_s = time.monotonic()

@@ -23,7 +23,7 @@ from leafstation.verdicts.chain import Outcome
 
 STORE_FILE = "readings.sqlite3"
 EVERY_TREE = ""
-ROWS_A_QUERY = 500
+ROWS_PER_QUERY = 500
 """Long results come in parts, since a reader that stalls inside a query keeps the write-ahead log growing."""
 JSON_OR_NULL = "CASE WHEN typeof(payload) = 'text' AND json_valid(payload) THEN payload END"
 
@@ -72,7 +72,7 @@ def check_format(folder: Path) -> None:
 
 
 @contextmanager
-def _for_a_command(folder: Path, create: bool, alerts: Alerts | None = None) -> Iterator["Store"]:
+def _open_with_clear_errors(folder: Path, create: bool, alerts: Alerts | None = None) -> Iterator["Store"]:
     try:
         with closing(Store(folder, create, alerts)) as store:
             yield store
@@ -84,15 +84,15 @@ def _for_a_command(folder: Path, create: bool, alerts: Alerts | None = None) -> 
         raise InputError(f"{folder / STORE_FILE}: {error}; {advice}") from None
 
 
-def reading_store(folder: Path, alerts: Alerts | None = None) -> AbstractContextManager["Store"]:
+def open_store_to_read(folder: Path, alerts: Alerts | None = None) -> AbstractContextManager["Store"]:
     """For commands that only look."""
-    return _for_a_command(folder, create=False, alerts=alerts)
+    return _open_with_clear_errors(folder, create=False, alerts=alerts)
 
 
-def writing_store(folder: Path) -> AbstractContextManager["Store"]:
+def open_store_to_write(folder: Path) -> AbstractContextManager["Store"]:
     """For commands that add something, whether or not the station is running."""
     folder.mkdir(parents=True, exist_ok=True)
-    return _for_a_command(folder, create=True)
+    return _open_with_clear_errors(folder, create=True)
 
 
 class Store:
@@ -205,12 +205,12 @@ class Store:
     def readings(
         self, start: str | None = None, end: str | None = None, regions: Sequence[str] = ()
     ) -> Iterator[Reading]:
-        return self._sound(map(reading_from, self.payloads(start, end, regions)))
+        return self._skip_damaged(map(reading_from, self.payloads(start, end, regions)))
 
     def captures(self, after: int, before: int | None = None) -> Iterator[list[Reading]]:
         """The readings between two row numbers, each capture's together."""
         last = before - 1 if before else self.last_number()
-        readings = self._sound(map(reading_from, self._payloads_between(max(after, 0), last, [], {})))
+        readings = self._skip_damaged(map(reading_from, self._payloads_between(max(after, 0), last, [], {})))
         for _, of_one_time in groupby(readings, lambda reading: reading.time):
             capture: dict[str, Reading] = {}
             for reading in of_one_time:
@@ -254,7 +254,7 @@ class Store:
         def rows(numbers: str, **bounds: int) -> list[tuple[int, str | None]]:
             where = " AND ".join([numbers, *tests])
             query = f"SELECT number, {JSON_OR_NULL} FROM readings NOT INDEXED WHERE {where} ORDER BY number LIMIT :most"
-            found = self._db.execute(query, {**values, **bounds, "most": ROWS_A_QUERY}).fetchall()
+            found = self._db.execute(query, {**values, **bounds, "most": ROWS_PER_QUERY}).fetchall()
             if any(later <= earlier for (earlier, _), (later, _) in pairwise(found)):
                 raise sqlite3.DatabaseError("its rows are out of order")
             return found
@@ -264,10 +264,10 @@ class Store:
                 found = rows("number > :after AND number <= :last", after=after, last=last)
                 reached = max((number for number, _ in found), default=last)
             except sqlite3.Error as error:
-                reached = min(after + ROWS_A_QUERY, last)
+                reached = min(after + ROWS_PER_QUERY, last)
                 numbers = range(after + 1, reached + 1)
                 found = self._one_by_one(numbers, lambda number: rows("number = :number", number=number), error)
-            yield from self._sound(payload for _, payload in found)
+            yield from self._skip_damaged(payload for _, payload in found)
             after = max(reached, after + 1)
 
     @staticmethod
@@ -285,7 +285,7 @@ class Store:
             except sqlite3.DatabaseError:
                 unreadable += 1
                 found.append((number, None))
-        if unreadable == ROWS_A_QUERY:
+        if unreadable == ROWS_PER_QUERY:
             raise error
         return found
 
@@ -308,7 +308,9 @@ class Store:
             WHERE region IN (SELECT value FROM json_each(?)) AND date = ? ORDER BY region"""
         for (day,) in self._db.execute("SELECT DISTINCT date FROM days ORDER BY date").fetchall():
             if dates(day):
-                yield from self._sound(payload for (payload,) in self._db.execute(query, (wanted, day)).fetchall())
+                yield from self._skip_damaged(
+                    payload for (payload,) in self._db.execute(query, (wanted, day)).fetchall()
+                )
 
     def irrigations(self, limit: int = -1, region: str | None = None) -> list[Irrigation]:
         """The last `limit` of them, or all, oldest first. With `region`, only those that reached it."""
@@ -316,7 +318,7 @@ class Store:
             SELECT time, region FROM irrigations WHERE :region IS NULL OR region IN (:region, :every_tree)
             ORDER BY time DESC LIMIT :limit"""
         rows = self._db.execute(query, {"region": region, "every_tree": EVERY_TREE, "limit": limit}).fetchall()
-        return list(self._sound(irrigation_from(*row) for row in reversed(rows)))
+        return list(self._skip_damaged(irrigation_from(*row) for row in reversed(rows)))
 
     def checkpoint(self) -> Checkpoint | None:
         row = self._db.execute("SELECT after_number, season, checksum FROM checkpoint").fetchone()
@@ -343,14 +345,14 @@ class Store:
 
     def newest(self, after: int) -> list[Newest]:
         query = "SELECT number, kind, region, payload FROM newest WHERE number > ? ORDER BY number"
-        sound = []
+        undamaged = []
         for row in map(Newest._make, self._db.execute(query, (after,)).fetchall()):
             record = reading_from(row.payload) if row.kind == "reading" else summary_from(row.payload)
             if record and record.region == row.region:
-                sound.append(row)
+                undamaged.append(row)
             else:
                 self._drop_damaged("newest", row.number)
-        return sound
+        return undamaged
 
     def mark_sent(self, numbers: Sequence[int]) -> None:
         with self._db:
@@ -373,25 +375,25 @@ class Store:
     def _queued(self, queue: str, source: str, parse: Callable[[str], object], after: int, limit: int) -> list[Queued]:
         """A damaged message leaves the queue, where it would otherwise stay for ever."""
         query = f"SELECT number, payload FROM {source} WHERE number > ? ORDER BY number LIMIT ?"
-        sound: list[Queued] = []
-        while not sound:
+        undamaged: list[Queued] = []
+        while not undamaged:
             rows = [Queued(*row) for row in self._db.execute(query, (after, limit))]
             if not rows or rows[-1].number <= after:
                 break
             after = rows[-1].number
             for row in rows:
                 if parse(row.payload):
-                    sound.append(row)
+                    undamaged.append(row)
                 else:
                     self._drop_damaged(queue, row.number)
-        return sound
+        return undamaged
 
     # Damage.
 
     def _records(self, parse: Callable[[str], Record | None], query: str, *values: str) -> list[Record]:
-        return list(self._sound(parse(payload) for (payload,) in self._db.execute(query, values)))
+        return list(self._skip_damaged(parse(payload) for (payload,) in self._db.execute(query, values)))
 
-    def _sound(self, records: Iterable[Record | None]) -> Iterator[Record]:
+    def _skip_damaged(self, records: Iterable[Record | None]) -> Iterator[Record]:
         for record in records:
             if record is None:
                 self.damaged_rows += 1

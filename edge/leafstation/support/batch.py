@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from leafstation.support.command_line import complain, progress_bar
+from leafstation.support.command_line import print_error, progress_bar
 from leafstation.support.errors import InputError
 from leafstation.support.memory import reuse_freed_memory
 
@@ -48,7 +48,7 @@ class Batch(Generic[Item]):
     def fail(self, error: InputError) -> None:
         """Report a bad item, and go on."""
         self.problems.append(str(error))
-        complain(error)
+        print_error(error)
 
     def results(self, work: Callable[[Item], Result]) -> Iterator[Result]:
         """The results in order, without those of items that failed."""

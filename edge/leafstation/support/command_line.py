@@ -24,7 +24,7 @@ def printable(text: str) -> str:
     return "".join(mark if mark.isprintable() else "?" for mark in text)
 
 
-def complain(problem: object) -> None:
+def print_error(problem: object) -> None:
     click.echo(f"error: {printable(str(problem))}", err=True)
 
 
@@ -41,12 +41,12 @@ class Program(click.Group):
         except BrokenPipeError:
             raise
         except InputError as error:
-            complain(error)
+            print_error(error)
         except click.BadParameter as error:
-            complain(error.format_message())
+            print_error(error.format_message())
             ctx.exit(2)
         except OSError as error:
-            complain(
+            print_error(
                 f"{error.filename or 'disk'}: {error.strerror or error}; check the path, its permissions and free space"
             )
         ctx.exit(1)
@@ -72,7 +72,7 @@ class Decimal(click.ParamType):  # type: ignore[type-arg]
         return number
 
 
-class AskedOnTerminal(click.Option):
+class PromptIfTerminal(click.Option):
     """A script gets the default instead of a question."""
 
     def prompt_for_value(self, ctx: click.Context) -> Any:

@@ -17,7 +17,7 @@ SHIFT_TOLERATED_WITH_POLYGONS = 0.04
 """As a share of the photo's width."""
 SHIFT_TOLERATED_WITHOUT = 0.15
 SETTLED_SHARE = 0.02
-CAPTURES_TO_CONDEMN = 3
+CAPTURES_TO_REPORT = 3
 LOST_AFTER_S = 25 * 3600
 NIGHT_S = 16 * 3600
 """A longer gap counts only this much, since it gave no chance to recognise the scene."""
@@ -58,11 +58,11 @@ class Aim(BaseModel):
 
     @property
     def moved(self) -> bool:
-        return self.captures_shifted >= CAPTURES_TO_CONDEMN or self.is_lost
+        return self.captures_shifted >= CAPTURES_TO_REPORT or self.is_lost
 
     @property
     def is_lost(self) -> bool:
-        return self.unrecognised_for_s > LOST_AFTER_S and self.captures_unrecognised >= CAPTURES_TO_CONDEMN
+        return self.unrecognised_for_s > LOST_AFTER_S and self.captures_unrecognised >= CAPTURES_TO_REPORT
 
     def observe(self, pixels: Array, time_s: float | None, has_polygons: bool, shows_leaves: bool) -> None:
         thumbnail = cv2.cvtColor(resize(pixels, THUMBNAIL_SIZE), cv2.COLOR_BGR2GRAY)

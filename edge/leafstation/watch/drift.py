@@ -13,7 +13,7 @@ from leafstation.support.geometry import corners, fit_transform, lepton_px, proj
 NOTICED_PX = 0.7
 MAX_CORRECTED_PX = 3.0
 CAPTURES_TO_CORRECT = 5
-CAPTURES_TO_CONDEMN = 3
+CAPTURES_TO_REPORT = 3
 
 Displacement = Annotated[list[Annotated[float, Field(gt=-100, lt=100)]], Field(min_length=2, max_length=2)]
 Displacements = Annotated[list[Displacement], Field(min_length=4, max_length=4)]
@@ -29,11 +29,11 @@ class Drift(BaseModel):
 
     @property
     def knocked(self) -> bool:
-        return self.captures_out_of_bounds >= CAPTURES_TO_CONDEMN
+        return self.captures_out_of_bounds >= CAPTURES_TO_REPORT
 
     @property
     def unconfirmed(self) -> bool:
-        return self.captures_unconfirmed >= CAPTURES_TO_CONDEMN
+        return self.captures_unconfirmed >= CAPTURES_TO_REPORT
 
     @property
     def corrected_px(self) -> float:
@@ -46,14 +46,14 @@ class Drift(BaseModel):
     def observe(self, calibration: Calibration, seen: Array | None) -> bool:
         """Take in the mapping that one scene shows, if it shows any. True if that is well off the one in use."""
         if seen is None:
-            self.captures_unconfirmed = min(self.captures_unconfirmed + 1, CAPTURES_TO_CONDEMN)
+            self.captures_unconfirmed = min(self.captures_unconfirmed + 1, CAPTURES_TO_REPORT)
             return False
         probes = _probes(calibration)
         unit_px = lepton_px(calibration.thermal_size)
         moved = project(seen @ np.linalg.inv(calibration.matrix), probes) - probes
         self.captures_unconfirmed = 0
         if _size(moved) > MAX_CORRECTED_PX * unit_px:
-            self.captures_out_of_bounds = min(self.captures_out_of_bounds + 1, CAPTURES_TO_CONDEMN)
+            self.captures_out_of_bounds = min(self.captures_out_of_bounds + 1, CAPTURES_TO_REPORT)
             return True
         self.captures_out_of_bounds = 0
         off_px = _size(moved - self.correction)

@@ -26,7 +26,7 @@ SAVE_EVERY_CAPTURES = 12
 MIN_LEAF_SHARE = 0.02
 
 
-def _recalled(folder: Path) -> Memory:
+def _load_or_start_memory(folder: Path) -> Memory:
     for path in (folder / WATCH_FILE, folder / SPARE_FILE):
         if not path.exists():
             break
@@ -41,12 +41,12 @@ class Watch:
     def __init__(self, folder: Path | None = None) -> None:
         """Without a folder, it starts afresh and saves nothing."""
         self._folder = folder
-        self._state = _recalled(folder) if folder else Memory()
+        self._state = _load_or_start_memory(folder) if folder else Memory()
         self._unsaved_captures = 0
         self._saved_findings = self._findings()
 
     @classmethod
-    def afresh(cls, folder: Path) -> "Watch":
+    def without_memory(cls, folder: Path) -> "Watch":
         """One that will replace what the folder holds."""
         watch = cls()
         watch._folder = folder

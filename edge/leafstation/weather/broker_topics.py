@@ -46,11 +46,11 @@ class BrokerTopics:
 
     @property
     def notice(self) -> str | None:
-        return self._complaint([quantity for quantity in self._topics if quantity not in ("air_temp", "humidity")])
+        return self._problem_with([quantity for quantity in self._topics if quantity not in ("air_temp", "humidity")])
 
     def at(self, time: datetime | None) -> Weather | None:
         weather = self._history.now()
-        complaint = None if weather else self._complaint(["air_temp", "humidity"])
+        complaint = None if weather else self._problem_with(["air_temp", "humidity"])
         if complaint:
             raise InputError(complaint)
         return weather
@@ -60,12 +60,12 @@ class BrokerTopics:
         for client in self._clients:
             client.disconnect()
 
-    def _complaint(self, quantities: list[str]) -> str | None:
+    def _problem_with(self, quantities: list[str]) -> str | None:
         """What is wrong with each of these topics that has given no value for too long."""
         complaints = []
         for quantity in quantities:
-            patience_s = self._max_age_s if quantity in self._heard else min(self._max_age_s, FIRST_WAIT_S)
-            if self._history.silence_s(quantity) <= patience_s:
+            timeout_s = self._max_age_s if quantity in self._heard else min(self._max_age_s, FIRST_WAIT_S)
+            if self._history.silence_s(quantity) <= timeout_s:
                 continue
             payload = self._unusable.get(quantity)
             if payload is None:
@@ -82,11 +82,11 @@ class BrokerTopics:
         current, older = self._clients
         while not self._closed.is_set():
             with suppress(OSError, ValueError):
-                if not self._listen_until_cut(current, size_limit) and not self._closed.is_set():
-                    self._listen_until_cut(older, None)
+                if not self._listen_until_disconnected(current, size_limit) and not self._closed.is_set():
+                    self._listen_until_disconnected(older, None)
             self._closed.wait(RETRY_S)
 
-    def _listen_until_cut(self, client: Client, properties: Properties | None) -> bool:
+    def _listen_until_disconnected(self, client: Client, properties: Properties | None) -> bool:
         """Returns whether the broker accepted the client."""
         self._was_accepted = False
         client.on_connect = self._subscribe

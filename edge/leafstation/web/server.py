@@ -65,7 +65,7 @@ def _guard(app: flask.Flask, token: str | None, port: int, needs_token: str) -> 
         return flask.Response(str(error), 400, mimetype="text/plain")
 
 
-class _ImpatientChannel(HTTPChannel):
+class _StallTimeoutChannel(HTTPChannel):
     """Drops a reader that has stopped reading. Waitress itself would hold a thread for it without end."""
 
     _blocked_since: float | None = None
@@ -78,12 +78,12 @@ class _ImpatientChannel(HTTPChannel):
             self._blocked_since = None
         elif self._blocked_since is None:
             self._blocked_since = time.monotonic()
-        elif time.monotonic() - self._blocked_since > self._patience_s():
+        elif time.monotonic() - self._blocked_since > self._stall_timeout_s():
             self.handle_close()
             return False
         return bool(super().writable())
 
-    def _patience_s(self) -> float:
+    def _stall_timeout_s(self) -> float:
         server: Any = self.server
         return MAX_IDLE_WHILE_OTHERS_WAIT_S if server.task_dispatcher.queue else MAX_IDLE_S
 
@@ -103,7 +103,7 @@ class PageServer:
             outbuf_overflow=4 * MAX_UNSENT_BYTES,
             channel_timeout=MAX_IDLE_S,
         )
-        server.channel_class = _ImpatientChannel
+        server.channel_class = _StallTimeoutChannel
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
         self._server = server
 

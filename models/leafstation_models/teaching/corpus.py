@@ -80,7 +80,7 @@ def _views() -> dict[str, dict[str, str]]:
     return {row["photo"]: row for row in csv.DictReader(VIEWS_FILE.read_text().splitlines())}
 
 
-def _noted(path: Path, column: str) -> str:
+def _note_on(path: Path, column: str) -> str:
     """What views.csv says of a photo, if anything."""
     return _views().get(f"{path.parent.name}/{path.name}", {}).get(column, "")
 
@@ -95,7 +95,7 @@ def masked_examples(root: Path, pattern: str) -> list[Example]:
 
 
 def unmasked_photos(root: Path) -> list[Path]:
-    return [path for path in sorted(root.glob("*/*.jpg")) if _noted(path, "view") != "left_out"]
+    return [path for path in sorted(root.glob("*/*.jpg")) if _note_on(path, "view") != "left_out"]
 
 
 def is_leafless(path: Path) -> bool:
@@ -144,15 +144,15 @@ def _without_sky(pixels: Array, leaf: Array, whole_tree: bool) -> Array:
     return np.where(sky, 0, leaf).astype(np.uint8)
 
 
-def _mended(path: Path, pixels: Array, leaf: Array) -> Array:
+def _fill_crown_gaps(path: Path, pixels: Array, leaf: Array) -> Array:
     """The teacher leaves specks and shade out of a crown, though they are as green as the leaves around them."""
     blue, green, red = cv2.split(pixels)
     closed = cv2.morphologyEx(leaf, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (SPECK_PX,) * 2))
     leaf = np.where((green >= red) & (green > blue) & (blue < 150), closed, leaf)
-    if crown := _noted(path, "crown"):
+    if crown := _note_on(path, "crown"):
         corners = np.array(crown.split(), float).reshape(-1, 2) / 100 * size_of(pixels)
         leaf &= cv2.fillPoly(np.zeros_like(leaf), [corners.astype(np.int32)], (255,))
-    return _without_sky(pixels, leaf, _noted(path, "view") == "whole_tree")
+    return _without_sky(pixels, leaf, _note_on(path, "view") == "whole_tree")
 
 
 def load_corpus(root: Path, teachers_label: Callable[[Path], Array]) -> Corpus:
@@ -164,11 +164,13 @@ def load_corpus(root: Path, teachers_label: Callable[[Path], Array]) -> Corpus:
     for path in unmasked_photos(root):
         pixels = read_photo(path).pixels
         leaf = (
-            np.zeros(pixels.shape[:2], np.uint8) if is_leafless(path) else _mended(path, pixels, teachers_label(path))
+            np.zeros(pixels.shape[:2], np.uint8)
+            if is_leafless(path)
+            else _fill_crown_gaps(path, pixels, teachers_label(path))
         )
         clear_fruit += _clear_fruit(path, pixels, leaf)
         fruit = _marked_fruit(path, pixels)
         if fruit is not None:
             leaf = cv2.subtract(leaf, fruit)
-        examples.append(Example(pixels, leaf, f"{path.parent.name}/{_noted(path, 'view')}", fruit))
+        examples.append(Example(pixels, leaf, f"{path.parent.name}/{_note_on(path, 'view')}", fruit))
     return Corpus(examples, clear_fruit)

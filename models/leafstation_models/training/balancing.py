@@ -16,7 +16,7 @@ EVENING_POWER = 0.6
 """At 1 all channels would end the stage equally loud, but the loud ones would be too quiet earlier in it."""
 
 
-def _loudness(network: LeafSegNet, tensors: Iterable[Array]) -> Tensor:
+def _channel_peaks(network: LeafSegNet, tensors: Iterable[Array]) -> Tensor:
     """Each channel's largest size at stride 16."""
     peaks = []
     for tensor in tensors:
@@ -33,7 +33,7 @@ def _first_convolution(layer: nn.Module) -> nn.Conv2d:
 @torch.no_grad()
 def balance_channels(network: LeafSegNet, tensors: Iterable[Array]) -> None:
     """`tensors` are some prepared photos."""
-    loudness = _loudness(network.eval(), tensors)
+    loudness = _channel_peaks(network.eval(), tensors)
     divisors = (loudness / loudness.median()) ** EVENING_POWER
     blocks = list(network.trunk[1].children())
     for block in blocks:

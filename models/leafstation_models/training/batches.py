@@ -78,7 +78,7 @@ def batches(
         yield Batch(photos.contiguous(memory_format=torch.channels_last), leaf / 255, fruit / 255, is_green.float())
 
 
-def echoed(fresh: Iterator[Batch]) -> Iterator[Batch]:
+def with_mirrored_repeats(fresh: Iterator[Batch]) -> Iterator[Batch]:
     """Each batch, and some time later its mirror image."""
     waiting: deque[Batch] = deque()
     for batch in fresh:

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from leafstation.support.atomic import replacing
 from leafstation.vision.segmenter import ModelInput
-from leafstation_models.training.batches import Batch, batches, echoed
+from leafstation_models.training.batches import Batch, batches, with_mirrored_repeats
 from leafstation_models.training.examples import ExampleSource
 
 CHECKPOINT_EVERY_S = 60
@@ -221,7 +221,7 @@ def train(
     steps_left = range(progress.step, schedule.steps)
     upcoming = batches(source, model_input, schedule.batch_size, schedule.seed, steps_left, device)
     if schedule.echo:
-        upcoming = echoed(upcoming)
+        upcoming = with_mirrored_repeats(upcoming)
     while steps_left and not trainer.finished:
         loss = trainer.step(next(upcoming))
         trainer.count_step(loss, time.monotonic() - started)

@@ -14,7 +14,7 @@ from leafstation.storage.store import Store
 from leafstation.support.documents import load_toml, parse_toml
 from leafstation.verdicts.chain import Outcome
 from leafstation_calibration.thresholds.chamber_days import TreeDay
-from leafstation_calibration.thresholds.fit import MIN_DAYS, ChamberLine, weakness
+from leafstation_calibration.thresholds.fit import MIN_DAYS, ChamberLine, why_too_weak
 
 DAYS = [date(2026, 6, 2) + timedelta(5 * number) for number in range(12)]
 POTENTIALS_MPA = [-0.8, -1.1, -1.5, -1.9, -0.9, -1.3, -1.7, -2.2, -1.0, -1.4, -2.0, -1.2]
@@ -165,14 +165,14 @@ def test_chance_hardly_ever_passes_for_a_fit():
         days = [
             TreeDay("canopy", day, mpa, rng.normal(0.4, 0.1)) for day, mpa in zip(DAYS, potentials_mpa, strict=False)
         ]
-        return weakness(ChamberLine.through(days), -1.5) is None
+        return why_too_weak(ChamberLine.through(days), -1.5) is None
 
     assert sum(passes() for _ in range(200)) <= 3
 
 
 def test_one_far_day_does_not_make_a_fit():
     days = [TreeDay("canopy", day, -1 + noise, 0.2 - noise) for day, noise in zip(DAYS[1:], NOISE[1:], strict=True)]
-    assert weakness(ChamberLine.through([*days, TreeDay("canopy", DAYS[0], -2.2, 0.9)]), -1.6)
+    assert why_too_weak(ChamberLine.through([*days, TreeDay("canopy", DAYS[0], -2.2, 0.9)]), -1.6)
 
 
 def test_days_without_a_sound_index_on_the_present_scale_are_left_out(calibrate, arguments):

@@ -12,7 +12,7 @@ from helpers.stations import JULY_NOON, stored
 from leafstation.equipment.clock import Clock
 from leafstation.measuring.measure import measure
 from leafstation.station.capturing import held_readings, reading_writer
-from leafstation.storage.store import Store, reading_store
+from leafstation.storage.store import Store, open_store_to_read
 
 IN_1970 = datetime.fromtimestamp(0, timezone.utc)
 NOW = JULY_NOON - minutes(50)
@@ -39,7 +39,7 @@ def capture_at(station, clock, uptime_s):
 
 
 def held_ids(folder):
-    with reading_store(folder / "data") as store:
+    with open_store_to_read(folder / "data") as store:
         return [held.reading.id for held in store.held()]
 
 

@@ -12,7 +12,7 @@ from leafstation.equipment.clock import Clock
 from leafstation.records.frames import Photo
 from leafstation.records.reasons import Reason
 from leafstation.storage.disk_space import disk_warning
-from leafstation.storage.store import reading_store
+from leafstation.storage.store import open_store_to_read
 from leafstation.verdicts import chain, season
 
 DUSK = JULY_NOON + timedelta(hours=7, minutes=30)
@@ -109,7 +109,7 @@ def test_a_software_error_has_its_own_reason_and_costs_no_history(tmp_path, monk
         assert ("software" in health.problems, health.cameras) == (True, "ok")
         assert station.turn(JULY_NOON + minutes(10)).problems == []
     assert [one["reasons"] for one in stored(tmp_path)] == [[], ["software_error"], []]
-    with reading_store(tmp_path / "data") as store:
+    with open_store_to_read(tmp_path / "data") as store:
         assert store.latest_days()[0].readings >= 2
 
 
@@ -119,7 +119,7 @@ def test_a_clock_that_is_never_set_still_gives_daily_summaries(tmp_path, monkeyp
         for step in (0, 5, 10, 24 * 60):
             health = station.turn(JULY_NOON + minutes(step), lambda capture: replace(capture, solar_hour=None))
     assert (health.clock, health.problems) == ("unverified", ["clock"])
-    with reading_store(tmp_path / "data") as store:
+    with open_store_to_read(tmp_path / "data") as store:
         first, second = store.days("canopy")
     assert (first.final, first.readings, first.state) == (True, 3, "stressed")
     assert "clock_unverified" in first.reasons

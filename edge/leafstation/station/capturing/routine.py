@@ -19,7 +19,7 @@ from leafstation.storage.shared_store import SharedStore
 from leafstation.storage.store import Held
 
 
-def _blaming_logger_clock(reading: Reading) -> Reading:
+def _with_logger_clock_reason(reading: Reading) -> Reading:
     """A method that needs no weather is not troubled by the logger's clock."""
     return reading.with_reason(Reason.LOGGER_CLOCK) if Reason.NO_WEATHER in reading.causes else reading
 
@@ -54,14 +54,14 @@ class CaptureRoutine:
             return None
         since_boot = None if is_dated else self._clock.since_boot()
         weather, logger_clock_is_wrong = self._sensors.weather_at(capture.time if is_dated else None)
-        kept = self._prepared(capture)
+        kept = self._prepare_for_archive(capture)
 
         # Readings that were waiting for the clock go through the chain before this one.
         self._flush()
         measurement = self._chain.measure(kept.capture, weather)
         readings = measurement.readings
         if logger_clock_is_wrong:
-            readings = [_blaming_logger_clock(reading) for reading in readings]
+            readings = [_with_logger_clock_reason(reading) for reading in readings]
         if since_boot:
             self._writer.hold(Held(*since_boot, reading) for reading in readings)
         else:
@@ -78,9 +78,9 @@ class CaptureRoutine:
         self._problems.attempt("drift.json", self._chain.watch.save_if_due)
         return capture, measurement
 
-    def rest(self) -> None:
+    def switch_off(self) -> None:
         """Switch the cameras off for the night, and end the day."""
-        self._sensors.rest()
+        self._sensors.switch_off()
         self._flush()
         self._writer.add(self._chain.end_day())
         self._flush()
@@ -97,7 +97,7 @@ class CaptureRoutine:
             self._writer.add_released(self._chain.conclude(readings))
         self._writer.write()
 
-    def _prepared(self, capture: Capture) -> KeptCapture:
+    def _prepare_for_archive(self, capture: Capture) -> KeptCapture:
         def prepare() -> KeptCapture:
             return self.archive.prepare(capture, sun_for(capture, self._chain.site).hour)
 

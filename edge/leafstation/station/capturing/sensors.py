@@ -13,8 +13,8 @@ from leafstation.records.frames import Capture
 from leafstation.records.reasons import Reason
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site_files import config_on_copies
-from leafstation.station.problems import Problems, Retried
-from leafstation.station.schedule import StopRequest
+from leafstation.station.problems import Problems, RetryingPart
+from leafstation.station.schedule import StopFlag
 from leafstation.weather.sensor import read_plate_c
 from leafstation.weather.source import LoggerClockError
 
@@ -28,14 +28,14 @@ class WeatherResult(NamedTuple):
 
 
 class Sensors:
-    def __init__(self, config: StationConfig, problems: Problems, stop: StopRequest) -> None:
+    def __init__(self, config: StationConfig, problems: Problems, stop: StopFlag) -> None:
         self._config = config
         self._stop = stop
         self._problems = problems
         self._cameras_class = cameras_class(config.camera)
         # The simulator draws its orchard from the calibration files, and must not fail with them.
         self.cameras = CameraWorker(config_on_copies(config), self._cameras_class)
-        self.weather_source = Retried("weather", lambda: open_weather(config), problems)
+        self.weather_source = RetryingPart("weather", lambda: open_weather(config), problems)
 
     def close(self) -> None:
         self.cameras.close()
@@ -45,9 +45,9 @@ class Sensors:
     def is_day(self) -> bool:
         return self._cameras_class.is_day(self._config, datetime.now(timezone.utc))
 
-    def rest(self) -> None:
+    def switch_off(self) -> None:
         """Switch the cameras off for the night. The other sensors are still read, so that health knows of them."""
-        self.cameras.rest()
+        self.cameras.switch_off()
         self._problems.report("camera", None)
         self._plate_c()
         self.weather_at(datetime.now(timezone.utc))
@@ -66,11 +66,11 @@ class Sensors:
 
     def capture_on_request(self) -> Capture | None:
         """For another thread than the main loop's. None if the station is stopping. Raises CameraError."""
-        return self.cameras.capture(lambda: not self._stop.made)
+        return self.cameras.capture(lambda: not self._stop.requested)
 
     def sample_on_request(self) -> CameraSample:
         """A photo and raw thermal frames, for another thread than the main loop's."""
-        return self.cameras.sample(lambda: not self._stop.made)
+        return self.cameras.sample(lambda: not self._stop.requested)
 
     def weather_at(self, time: datetime | None) -> WeatherResult:
         source = self.weather_source.get()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from leafstation.equipment.site import load_site_or_copies
 from leafstation.settings.config import Region, StationConfig
 from leafstation.settings.site import Site
-from leafstation.station.problems import Problems, Retried
+from leafstation.station.problems import Problems, RetryingPart
 from leafstation.storage.shared_store import SharedStore
 from leafstation.storage.store import Store
 from leafstation.support.arrays import Array
@@ -29,7 +29,7 @@ class Setup:
         self._store = store
         self._problems = problems
         model_file = config.model.path or shipped_model_path()
-        self.model = Retried(model_file.name, self._open_model, problems)
+        self.model = RetryingPart(model_file.name, self._open_model, problems)
         self.site = Site()
         self._site_is_complete = False
         self._load_site()
@@ -54,10 +54,10 @@ class Setup:
         loaded = self._problems.attempt("calibration files", lambda: load_site_or_copies(self._config))
         if loaded:
             self._problems.report_each(loaded.problems)
-        self.site = loaded.site if loaded and loaded.site else self._site_of_names_alone()
+        self.site = loaded.site if loaded and loaded.site else self._placeholder_site()
         self._site_is_complete = bool(loaded and loaded.is_complete)
 
-    def _site_of_names_alone(self) -> Site:
+    def _placeholder_site(self) -> Site:
         """The trees keep their names, so that their subscribers hear why there is no verdict."""
         config = self._config
         regions = config.regions

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result", Measurement, Outcome)
 
 
-def _storable(result: Result) -> Result:
+def _check_serializable(result: Result) -> Result:
     """Raises ValueError for a number that JSON cannot hold. In the writer, it would block all that follows."""
     messages: list[Message] = [*result.readings]
     if isinstance(result, Outcome):
@@ -41,7 +41,7 @@ class StationChain:
     """None of its steps raises. One that fails gives readings with the reason `software_error`.
 
     A chain forgets what it has learned when its site changes. While the setup is incomplete, or the store cannot be
-    read, a stand-in therefore takes its place, which saves no checkpoint.
+    read, a fallback chain therefore takes its place, which saves no checkpoint.
     """
 
     def __init__(
@@ -73,30 +73,30 @@ class StationChain:
     def measure(self, capture: Capture, weather: Weather | None) -> Measurement:
         if not self._setup.is_complete:
             return unmeasured(capture, self._setup.site, Reason.DAMAGED_SETTINGS)
-        measurement = self._guarded("measuring", lambda chain: _storable(chain.measure(capture, weather)))
+        measurement = self._run_step("measuring", lambda chain: _check_serializable(chain.measure(capture, weather)))
         return measurement or unmeasured(capture, self.site, Reason.SOFTWARE_ERROR)
 
     def conclude(self, readings: Sequence[Reading]) -> Outcome:
-        outcome = self._guarded("verdicts", lambda chain: _storable(chain.conclude(readings)))
+        outcome = self._run_step("verdicts", lambda chain: _check_serializable(chain.conclude(readings)))
         return outcome or Outcome(readings=[reading.with_reason(Reason.SOFTWARE_ERROR) for reading in readings])
 
     def end_day(self) -> Outcome:
-        return self._guarded("verdicts", lambda chain: _storable(chain.end_day())) or Outcome()
+        return self._run_step("verdicts", lambda chain: _check_serializable(chain.end_day())) or Outcome()
 
     def _follow_setup(self) -> None:
         setup = self._setup
         if not self._is_resumed or self._built_as_complete != setup.is_complete:
             try:
-                self._chain = self._resumed(resume, Watch(self._folder))
+                self._chain = self._restore_chain(resume, Watch(self._folder))
             except Exception:
-                self._stand_in()
+                self._use_fallback_chain()
                 raise
             self._is_resumed = True
             self._built_as_complete = setup.is_complete
         self._chain.follow(setup.site)
         self._chain.irrigations = self._store.use(lambda store: store.irrigations(MAX_IRRIGATIONS))
 
-    def _stand_in(self) -> None:
+    def _use_fallback_chain(self) -> None:
         """Carry on without the past."""
         setup = self._setup
         self._is_resumed = False
@@ -108,27 +108,27 @@ class StationChain:
     def _watch_for(self, watch: Watch) -> Watch:
         return watch if self._setup.is_complete else Watch()
 
-    def _resumed(self, carry_on: Callable[[Chain, Store, Callable[[], object]], None], watch: Watch) -> Chain:
+    def _restore_chain(self, restore: Callable[[Chain, Store, Callable[[], object]], None], watch: Watch) -> Chain:
         setup = self._setup
-        recall = self._recall if setup.is_complete else None
+        recall = self._read_stored if setup.is_complete else None
         chain = Chain(setup.site, setup.segmenter, self._watch_for(watch), recall=recall)
         # The shared connection creates or mends the store. The long read has its own, so that sending goes on.
         self._store.use(Store.checkpoint)
         with closing(Store(self._folder)) as store:
-            carry_on(chain, store, self._heartbeat)
+            restore(chain, store, self._heartbeat)
         return chain
 
-    def _recall(self, start: datetime, end: datetime) -> Iterator[Reading]:
+    def _read_stored(self, start: datetime, end: datetime) -> Iterator[Reading]:
         self._heartbeat()
         with closing(Store(self._folder)) as store:
             yield from store.readings(utc_text(start), utc_text(end))
 
-    def _guarded(self, part: str, step: Callable[[Chain], Result]) -> Result | None:
+    def _run_step(self, part: str, step: Callable[[Chain], Result]) -> Result | None:
         try:
             result: Result | None = step(self._chain)
         except Exception as error:
             self._problems.report_error(part, error)
-            result = None if part in self._failing_steps else self._on_rebuilt_state(step)
+            result = None if part in self._failing_steps else self._retry_with_rebuilt_state(step)
         if result is None:
             self._failing_steps.add(part)
         else:
@@ -136,11 +136,15 @@ class StationChain:
             self._problems.report(part, None)
         return result
 
-    def _on_rebuilt_state(self, step: Callable[[Chain], Result]) -> Result | None:
+    def _retry_with_rebuilt_state(self, step: Callable[[Chain], Result]) -> Result | None:
         """The cause may lie in what the chain remembers. That is given up only if the step then works."""
-        for carry_on, watch in ((resume, self.watch), (rebuild, self.watch), (resume, Watch.afresh(self._folder))):
+        for restore, watch in (
+            (resume, self.watch),
+            (rebuild, self.watch),
+            (resume, Watch.without_memory(self._folder)),
+        ):
             try:
-                chain = self._resumed(carry_on, watch)
+                chain = self._restore_chain(restore, watch)
                 result = step(chain)
             except sqlite3.Error:
                 return None

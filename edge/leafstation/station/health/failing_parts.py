@@ -8,14 +8,14 @@ from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.records.summary import DailySummary
 
-OF_EVERY_CAPTURE = {
+SHOWN_BY_EVERY_CAPTURE = {
     Reason.CAMERA_FAULT,
     Reason.NO_WEATHER,
     Reason.SOFTWARE_ERROR,
     Reason.DAMAGED_SETTINGS,
 }
 """Faults that show in every reading while they last, even in the dark."""
-OF_EVERY_PICTURE = {
+SHOWN_BY_EVERY_PICTURE = {
     Reason.LENS_BLOCKED,
     Reason.LENS_FOGGED,
     Reason.LENS_DIRTY,
@@ -38,7 +38,7 @@ class _Tree:
     def observe(self, reading: Reading) -> None:
         causes = set(reading.causes)
         has_seen_leaves = reading.canopy_temp_c is not None
-        would_show = OF_EVERY_CAPTURE | OF_EVERY_PICTURE if has_seen_leaves else set(OF_EVERY_CAPTURE)
+        would_show = SHOWN_BY_EVERY_CAPTURE | SHOWN_BY_EVERY_PICTURE if has_seen_leaves else set(SHOWN_BY_EVERY_CAPTURE)
         if Reason.NO_WEATHER in self.blamed and Reason.NO_WEATHER not in causes:
             would_show.add(Reason.LOGGER_CLOCK)
         self.blamed = causes if has_seen_leaves else causes | (self.blamed - would_show)

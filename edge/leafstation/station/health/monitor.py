@@ -34,7 +34,7 @@ LENS_UNSEEN = {
     Reason.DAMAGED_SETTINGS,
 }
 REASON_BY_ALIGNMENT: dict[str | None, Reason] = {"knocked": Reason.MISALIGNED, "moved": Reason.CAMERA_MOVED}
-CAPTURES_RECALLED = 24
+CAPTURES_LOADED_AT_START = 24
 """Enough to reach back from nightfall to the last capture in daylight."""
 
 
@@ -72,7 +72,7 @@ class HealthMonitor:
         self._summaries: list[DailySummary] = []
         self._blamed: dict[str, str] = {}
         with suppress(sqlite3.Error, OSError):
-            self._store.use(self._recall_last_captures)
+            self._store.use(self._load_last_captures)
 
     @property
     def problems(self) -> dict[str, str]:
@@ -114,9 +114,9 @@ class HealthMonitor:
             no_verdict=[reason.code for reason in dict.fromkeys(no_verdict)],
         )
 
-    def _recall_last_captures(self, store: Store) -> None:
+    def _load_last_captures(self, store: Store) -> None:
         """So that a restart forgets no fault."""
-        count = CAPTURES_RECALLED * len(self._setup.site.region_names)
+        count = CAPTURES_LOADED_AT_START * len(self._setup.site.region_names)
         for readings in store.captures(after=store.last_number() - count):
             self._failing.observe(readings)
 

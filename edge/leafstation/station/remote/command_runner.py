@@ -25,8 +25,8 @@ MAX_WAITING = 50
 
 
 class CommandRunner:
-    def __init__(self, station: Parts, publisher: Publisher) -> None:
-        self._station = station
+    def __init__(self, parts: Parts, publisher: Publisher) -> None:
+        self._parts = parts
         self._publisher = publisher
         self._waiting: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
         self._picture_requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
@@ -36,7 +36,7 @@ class CommandRunner:
     def wants_picture(self) -> bool:
         return not self._picture_requests.empty()
 
-    def hear(self, payload: bytes, is_retained: bool) -> None:
+    def on_message(self, payload: bytes, is_retained: bool) -> None:
         if not payload:  # That is how a retained command is removed.
             return
         request = parse_request(payload)
@@ -48,7 +48,7 @@ class CommandRunner:
             self._waiting.put(request)
 
     def answer_picture_requests(self, was_sent: bool) -> None:
-        topic = topics.station_topic(self._station.config.station.id, topics.OVERLAY)
+        topic = topics.station_topic(self._parts.config.station.id, topics.OVERLAY)
         while self.wants_picture:
             request = self._picture_requests.get()
             if was_sent:
@@ -74,56 +74,56 @@ class CommandRunner:
         self._publisher.reply(request.reply(False, why))
 
     def _serve(self, request: Request) -> None:
-        station = self._station
+        parts = self._parts
         match request.command:
             case commands.Doctor():
                 self._publisher.reply(self._examine(request))
                 return
             case commands.Picture():
-                station.capture_requested.set()
+                parts.capture_requested.set()
                 self._picture_requests.put(request)
                 return
             case commands.CaptureNow():
-                station.capture_requested.set()
+                parts.capture_requested.set()
                 text = "A capture is on its way."
             case commands.Resend() as resend:
                 text = self._resend(resend)
             case commands.Irrigated() as irrigated:
                 text = self._record(irrigated)
             case commands.WellWatered() as days:
-                text = change_watered_days(days, station.config, station.setup.site)
+                text = change_watered_days(days, parts.config, parts.setup.site)
             case commands.SetAlerts() as alerts:
-                text = change_alerts(alerts, station.config, station.setup.site)
+                text = change_alerts(alerts, parts.config, parts.setup.site)
             case _:
                 raise InputError(request.refusal)
         log.info("%s: %s", request.name, text)
         self._publisher.reply(request.reply(True, text))
 
     def _resend(self, command: commands.Resend) -> str:
-        count = self._station.store.use(lambda store: store.requeue(utc_text(command.start), utc_text(command.end)))
+        count = self._parts.store.use(lambda store: store.requeue(utc_text(command.start), utc_text(command.end)))
         self._publisher.rewind()
         return f"Sending {count} readings again."
 
     def _record(self, command: commands.Irrigated) -> str:
         from leafstation.report.local_time import local_now, on_local_clock  # Loaded late, to spare memory.
 
-        station = self._station
+        parts = self._parts
         if command.time:
-            moment = on_local_clock(command.time, station.config.station)
-        elif station.clock.trusted():
-            moment = local_now(station.config.station)
+            moment = on_local_clock(command.time, parts.config.station)
+        elif parts.clock.trusted():
+            moment = local_now(parts.config.station)
         else:
             raise InputError("time: the station's clock is not set, so it cannot tell when now is; give the time")
         regions: Sequence[str | None] = command.regions if command.regions else [None]
-        irrigations = [checked_irrigation(station.setup.site, region, moment) for region in regions]
-        station.store.use(lambda store: store.add_irrigations(irrigations))
+        irrigations = [checked_irrigation(parts.setup.site, region, moment) for region in regions]
+        parts.store.use(lambda store: store.add_irrigations(irrigations))
         trees = ", ".join(command.regions) or "every tree"
         return f"Recorded an irrigation of {trees} at {moment:%Y-%m-%d %H:%M %Z}."
 
     def _examine(self, request: Request) -> str:
         from leafstation.doctor.examination import examine  # Most stations are never asked, so it is loaded late.
 
-        findings = list(examine(self._station.config, self._grab, self._station.setup.model.opened))
+        findings = list(examine(self._parts.config, self._grab, self._parts.setup.model.opened))
         return_free_memory()
         failing = list(dict.fromkeys(finding.part for finding in findings if finding.mark == "FAIL"))
         text = f"Failing: {', '.join(failing)}." if failing else "No part is failing."
@@ -131,7 +131,7 @@ class CommandRunner:
         return request.reply(True, text, findings=rows)
 
     def _grab(self) -> Capture:
-        capture = self._station.sensors.capture_on_request()
+        capture = self._parts.sensors.capture_on_request()
         if capture is None:
             raise CameraError("the station is stopping")
         return capture

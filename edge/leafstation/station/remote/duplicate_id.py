@@ -10,7 +10,7 @@ MIN_MEMORY_S = 60
 REFRESHES_REMEMBERED = 3
 
 
-class TwinWatch:
+class DuplicateIdDetector:
     def __init__(self, station_id: str, refresh_s: float) -> None:
         self._station_id = station_id
         self._memory_s = max(MIN_MEMORY_S, REFRESHES_REMEMBERED * refresh_s)
@@ -23,12 +23,12 @@ class TwinWatch:
             return None
         return f"another station also publishes as '{self._station_id}'; give each its own station.id"
 
-    def note_own(self, health: str) -> None:
+    def remember_own(self, health: str) -> None:
         """Remember a health message of this station's own, since a 3.1.1 broker sends it back."""
         self._own.append(health.encode())
 
-    def hear(self, payload: bytes, is_retained: bool) -> bool:
-        """True if a twin has just been noticed. A retained message may be this station's own, from before a restart."""
+    def on_message(self, payload: bytes, is_retained: bool) -> bool:
+        """True if a duplicate has just been noticed. A retained message may be this station's own, from before a restart."""
         if is_retained or payload in list(self._own) or not self._is_health(payload):
             return False
         is_new = self.problem is None

@@ -7,7 +7,7 @@ from contextlib import suppress
 from leafstation.measuring.measure import Measurement
 from leafstation.measuring.overlay import overlay_jpeg
 from leafstation.publishing import home_assistant, topics
-from leafstation.publishing.outbox import DISK_TROUBLE
+from leafstation.publishing.outbox import DISK_ERRORS
 from leafstation.publishing.pacing import Pace
 from leafstation.publishing.publisher import Publisher
 from leafstation.publishing.publisher_state import Subscription
@@ -15,7 +15,7 @@ from leafstation.records.frames import Capture
 from leafstation.records.health import Health
 from leafstation.station.parts import Parts
 from leafstation.station.remote.command_runner import CommandRunner
-from leafstation.station.remote.duplicate_id import TwinWatch
+from leafstation.station.remote.duplicate_id import DuplicateIdDetector
 from leafstation.station.remote.setting_commands import drop_lapsed_changes
 from leafstation.station.remote.valves import Valves
 from leafstation.support.errors import InputError
@@ -34,13 +34,13 @@ class MqttService:
         self._store = parts.store
         self._capture_requested = parts.capture_requested
         self._pace = Pace.of(config.mqtt, config.station.interval_s)
-        self._twins = TwinWatch(config.station.id, self._pace.refresh_s)
+        self._duplicate_id = DuplicateIdDetector(config.station.id, self._pace.refresh_s)
         self._valves = Valves(config.mqtt.valves, parts.store, parts.clock)
-        self._trees_ever: set[str] = set()
+        self._known_trees: set[str] = set()
         self._discovery: str | None = None
         self._overlay_sent_s = -math.inf
         self._cycles_until_refresh = 0
-        with suppress(InputError, OSError):  # The daemon tells of a damaged file.
+        with suppress(InputError, OSError):  # The daemon reports a damaged file.
             drop_lapsed_changes(config)
 
         self.publisher = Publisher(config.mqtt, config.station.id, parts.store, self._pace.keepalive_s)
@@ -51,7 +51,7 @@ class MqttService:
     def problems(self) -> dict[str, str | None]:
         """By part. None means that the part is well."""
         return {
-            "station id": self._twins.problem,
+            "station id": self._duplicate_id.problem,
             "valves": self._valves.problem(self._setup.site.region_names),
         }
 
@@ -63,8 +63,8 @@ class MqttService:
         self._valves.record()
         self._announce_trees()
         payload = health.to_json()
-        self._twins.note_own(payload)
-        self.publisher.show(topics.HEALTH, payload)
+        self._duplicate_id.remember_own(payload)
+        self.publisher.set_retained(topics.HEALTH, payload)
         self._cycles_until_refresh -= 1
         if was_requested or self._cycles_until_refresh <= 0:
             self._cycles_until_refresh = self._pace.cycles_to_refresh
@@ -80,35 +80,35 @@ class MqttService:
         station_id = self._config.station.id
         subscriptions = self._valves.subscriptions()
         if self._settings.has_station_topics:
-            subscriptions.append(Subscription(topics.station_topic(station_id, topics.HEALTH), self._hear_health))
+            subscriptions.append(Subscription(topics.station_topic(station_id, topics.HEALTH), self._on_health))
         if self._settings.has_station_topics and self._settings.home_assistant:
-            subscriptions.append(Subscription(home_assistant.STATUS_TOPIC, self._hear_home_assistant))
+            subscriptions.append(Subscription(home_assistant.STATUS_TOPIC, self._on_home_assistant_status))
         if self._commands:
             topic = topics.station_topic(station_id, topics.COMMAND)
-            subscriptions.append(Subscription(topic, self._commands.hear, keeps_retain_flag=True))
+            subscriptions.append(Subscription(topic, self._commands.on_message, keeps_retain_flag=True))
         return subscriptions
 
-    def _hear_health(self, payload: bytes, is_retained: bool) -> None:
-        if self._twins.hear(payload, is_retained):
-            # The twin connected after this station's last health, so it needs one more in order to notice too.
-            self.publisher.show_again(topics.HEALTH)
+    def _on_health(self, payload: bytes, is_retained: bool) -> None:
+        if self._duplicate_id.on_message(payload, is_retained):
+            # The other station connected after this one's last health, so it needs one more to notice too.
+            self.publisher.resend_retained(topics.HEALTH)
             self.publisher.refresh()
 
-    def _hear_home_assistant(self, payload: bytes, is_retained: bool) -> None:
+    def _on_home_assistant_status(self, payload: bytes, is_retained: bool) -> None:
         if payload == b"online" and not is_retained:
-            self.publisher.show_again(topics.DISCOVERY)
+            self.publisher.resend_retained(topics.DISCOVERY)
 
     def _announce_trees(self) -> None:
         regions = self._setup.site.region_names
-        with suppress(*DISK_TROUBLE):
-            self._trees_ever.update(newest.region for newest in self._store.use(lambda store: store.newest(0)))
-        gone = self._trees_ever.difference(regions)
+        with suppress(*DISK_ERRORS):
+            self._known_trees.update(newest.region for newest in self._store.use(lambda store: store.newest(0)))
+        gone = self._known_trees.difference(regions)
         self.publisher.clear_trees(gone)
         if self._settings.home_assistant:
             discovery = home_assistant.discovery_json(self._config.station.id, regions, gone, self._pace)
             if discovery != self._discovery:
                 self._discovery = discovery
-                self.publisher.show(topics.DISCOVERY, discovery)
+                self.publisher.set_retained(topics.DISCOVERY, discovery)
 
     def _announce_picture(self, seen: tuple[Capture, Measurement] | None) -> None:
         # While a capture is still asked for, the request came after this cycle's frames were taken.
@@ -117,6 +117,8 @@ class MqttService:
         is_due = every_s > 0 and time.monotonic() - self._overlay_sent_s >= every_s
         if seen and (is_due or is_asked_for):
             self._overlay_sent_s = time.monotonic()
-            self.publisher.show(topics.OVERLAY, overlay_jpeg(*seen, SMALL_OVERLAY_SIDE_PX, SMALL_OVERLAY_QUALITY))
+            self.publisher.set_retained(
+                topics.OVERLAY, overlay_jpeg(*seen, SMALL_OVERLAY_SIDE_PX, SMALL_OVERLAY_QUALITY)
+            )
         if self._commands and is_asked_for:
             self._commands.answer_picture_requests(was_sent=seen is not None)

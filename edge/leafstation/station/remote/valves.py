@@ -43,7 +43,7 @@ class _Opening(NamedTuple):
     valve: Valve
     heard_s: float
     """By the monotonic clock, so that it can be dated later if the date is not set yet."""
-    may_be_recorded: bool
+    maybe_already_recorded: bool
     """The valve's state was unknown, so the station may have restarted during this irrigation."""
 
 
@@ -56,7 +56,7 @@ class Valves:
         self._recording = threading.Lock()
 
     def subscriptions(self) -> list[Subscription]:
-        return [Subscription(state.valve.topic, partial(self._hear, state)) for state in self._states]
+        return [Subscription(state.valve.topic, partial(self._on_message, state)) for state in self._states]
 
     def problem(self, region_names: Sequence[str]) -> str | None:
         complaints = []
@@ -80,7 +80,7 @@ class Valves:
             except (sqlite3.Error, OSError) as error:
                 log.error("an irrigation cannot be stored yet: %s", error)
 
-    def _hear(self, state: _ValveState, payload: bytes, is_retained: bool) -> None:
+    def _on_message(self, state: _ValveState, payload: bytes, is_retained: bool) -> None:
         if is_retained:  # It may be months old.
             return
         try:
@@ -94,7 +94,7 @@ class Valves:
         if now_open:
             now_s = time.monotonic()
             if not state.is_open or now_s - state.open_heard_s > SAME_IRRIGATION.total_seconds():
-                self._unrecorded.append(_Opening(state.valve, now_s, may_be_recorded=state.is_open is None))
+                self._unrecorded.append(_Opening(state.valve, now_s, maybe_already_recorded=state.is_open is None))
             state.open_heard_s = now_s
         state.is_open = now_open
         state.unusable = None
@@ -104,7 +104,7 @@ class Valves:
 def _add(opening: _Opening, store: Store) -> None:
     moment = datetime.now(timezone.utc) - timedelta(seconds=time.monotonic() - opening.heard_s)
     regions: list[str | None] = list(opening.valve.regions) or [None]
-    if opening.may_be_recorded:
+    if opening.maybe_already_recorded:
         earliest, latest = utc_text(moment - SAME_IRRIGATION), utc_text(moment)
         recorded = {one.region for one in store.irrigations(RECENT_IRRIGATIONS) if earliest <= one.time <= latest}
         regions = [region for region in regions if region not in recorded]

@@ -14,7 +14,7 @@ from leafstation.support.tables.text import split_cells
 from leafstation.weather import units
 from leafstation.weather.logger import timestamps
 from leafstation.weather.logger.columns import PROXY_FOR_SUNSHINE, choose_column, find_logger_header
-from leafstation.weather.logger.rows import has_split_decimals, sound_rows
+from leafstation.weather.logger.rows import has_split_decimals, undamaged_rows
 from leafstation.weather.values import POSSIBLE, split_number
 
 TIME_PARTS = ("time", "date", "year", "month", "day", "day_of_year", "minute", "half_of_day")
@@ -37,7 +37,7 @@ class Layout:
         self._titles = lines[: self.header.line_count]
         body = lines[self.header.line_count :]
         width = len(self.header.names)
-        self._rows = [row for row in sound_rows(body, self.header.separator, width) if row and any(row)]
+        self._rows = [row for row in undamaged_rows(body, self.header.separator, width) if row and any(row)]
         self.time_columns = self._choose(TIME_PARTS) or ({"time": 0} if "time" in needed else {})
         clocks = [row[self.time_columns.get("time", 0)].strip() for row in self._rows]
         self._is_hhmm = sum(clock.isdecimal() and len(clock) in (3, 4) for clock in clocks) > len(clocks) / 3

@@ -6,7 +6,7 @@ from leafstation.support.tables.text import split_cells
 from leafstation.weather.values import split_number
 
 
-def sound_rows(lines: Sequence[str], separator: str, width: int) -> Iterator[list[str] | None]:
+def undamaged_rows(lines: Sequence[str], separator: str, width: int) -> Iterator[list[str] | None]:
     """Each line's cells, at least `width` of them, or None for a damaged line.
 
     A logger's rows are as long as their neighbours, so one that is not has been cut or run into the next.

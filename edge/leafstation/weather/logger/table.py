@@ -16,14 +16,14 @@ from leafstation.support.errors import InputError
 from leafstation.support.tables.text import in_batches, lines_of, open_table, sample_lines
 from leafstation.weather import units
 from leafstation.weather.logger.layout import Layout
-from leafstation.weather.logger.rows import sound_rows, without_unfinished_line
+from leafstation.weather.logger.rows import undamaged_rows, without_unfinished_line
 from leafstation.weather.logger.timestamps import DAY_S, day_number
 from leafstation.weather.values import split_number
 
 AIR = ("time", "air_temp", "humidity")
 LINES_PER_PART = 5000
 DAMAGED = math.inf
-MIN_SOUND_SHARE = 0.6
+MIN_UNDAMAGED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class TableReader:
     def _check_sample(self, lines: list[str], needed: Sequence[str]) -> None:
         sample = self.sample
         damaged = sample.damaged_lines
-        allowed = max(2, (1 - MIN_SOUND_SHARE) * (len(damaged) + len(sample.wall_s)))
+        allowed = max(2, (1 - MIN_UNDAMAGED_SHARE) * (len(damaged) + len(sample.wall_s)))
         if len(damaged) > allowed or not len(sample.wall_s):
             example = lines[damaged[0] - 1 if damaged else -1].strip()[:80]
             raise InputError(
@@ -149,7 +149,7 @@ class TableReader:
         layout = self.layout
         lines = without_unfinished_line(lines) if self._is_growing else lines
         blank = [""] * len(layout.header.names)
-        rows = [row or blank for row in sound_rows(lines, layout.header.separator, len(blank))]
+        rows = [row or blank for row in undamaged_rows(lines, layout.header.separator, len(blank))]
         wall_s, offsets_s = np.array([self._time_of(row) for row in rows]).reshape(-1, 2).T
         cells = {
             quantity: np.array([self._cell_readers[quantity](row[column]) for row in rows])
