@@ -4,6 +4,8 @@ APT_INSTALL := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninte
 # Python 3.10 is too old for some of the versions in constraints.txt.
 PINS := $(if $(findstring Python 3.10.,$(shell $(PYTHON) --version)),deploy/constraints-python3.10.txt,constraints.txt)
 export PATH := $(PATH):/usr/sbin
+# The tests start hundreds of interpreters, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # FULL=1 adds the training toolkit, a browser, a compiler, GStreamer, systemd and the real picamera2,
 # whose tests are otherwise skipped.
@@ -12,7 +14,7 @@ EXTRAS_demo := demo
 EXTRAS_test := test
 EXTRAS_full := test,train,systemd,lint
 APT_test := mosquitto mosquitto-clients openssl tzdata
-APT_full := $(APT_test) chromium gcc gstreamer1.0-tools gstreamer1.0-plugins-base libsystemd-dev pkg-config python3-dev systemd
+APT_full := $(APT_test) chromium-headless-shell gcc gstreamer1.0-tools gstreamer1.0-plugins-base libsystemd-dev pkg-config python3-dev systemd
 
 .PHONY: demo test lint
 .PRECIOUS: .venv-%/installed
@@ -22,7 +24,7 @@ demo: .venv-demo/installed
 	.venv-demo/bin/leafstation demo $(or $(ARGS),$$([ -t 0 ] || echo --cycles 3))
 
 test: $(TEST_VENV)/installed $(if $(FULL),.venv-libcamera/installed)
-	$(TEST_VENV)/bin/pytest $(ARGS)
+	$(TEST_VENV)/bin/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv-full/installed
 	.venv-full/bin/ruff check .

@@ -14,9 +14,12 @@ from hypothesis import settings
 from fakes.shims import compile_shim
 from fakes.usb_bench import Bench
 from helpers.broker import Mosquitto
+from helpers.caches import cache_drawn_trees, cache_network_answers, cache_shipped_model
 from helpers.files import save_pair
 from helpers.stations import MASK_SETS, simulated, station_config
 from leafstation.cli.main import main as station_main
+from leafstation.support import memory
+from leafstation.support.batch import usable_cores
 from leafstation.vision.segmenter import OnnxSegmenter
 from leafstation_calibration.cli import main as calibrate_main
 from leafstation_models.cli import main as model_main
@@ -27,6 +30,27 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SAMPLES = Path(os.environ.get("LEAFSTATION_SAMPLES", Path(__file__).parents[2] / "shared"))
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
+"""The first takes the least processor time."""
+
+
+def pytest_xdist_auto_num_workers():
+    """Two for each core, since many tests wait for a camera or a broker."""
+    # The workers inherit these. Each library's own threads would spin while they wait for a busy core.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    return 2 * usable_cores()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def speed_ups(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        cache_drawn_trees(monkeypatch, tmp_path_factory.mktemp("drawings"))
+        cache_network_answers(monkeypatch)
+        cache_shipped_model(monkeypatch)
+        # `leafstation run` trades speed for memory in its whole process, which here would slow every later test.
+        monkeypatch.setattr(memory, "return_large_blocks", lambda: None)
+        memory.reuse_freed_memory()
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -102,7 +126,8 @@ def mosquitto(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if not chromium:
         pytest.skip("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 

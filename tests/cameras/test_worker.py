@@ -2,6 +2,7 @@ import os
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -30,8 +31,13 @@ class FailsOnce(Cameras):
 
 
 @pytest.mark.parametrize("failure", ["hung", "crashed", "KeyError"])
-def test_a_failing_driver_is_a_camera_error_and_the_next_capture_works(tmp_path, failure):
-    camera = {"visible": "replay", "thermal": "replay", "replay_dir": failure, "timeout_s": 10}
+def test_a_failing_driver_is_a_camera_error_and_the_next_capture_works(tmp_path, monkeypatch, failure):
+    def monotonic():
+        """An hour passes as soon as the driver hangs."""
+        return time.monotonic() + 3600 * (tmp_path / "hung").exists()
+
+    monkeypatch.setattr("leafstation.cameras.worker.time", SimpleNamespace(monotonic=monotonic))
+    camera = {"visible": "replay", "thermal": "replay", "replay_dir": failure}
     with closing(CameraWorker(station_config(tmp_path, camera=camera), FailsOnce)) as worker:
         with pytest.raises(CameraError, match=failure):
             worker.capture()

@@ -47,7 +47,10 @@ def test_one_dropped_greeting_does_not_bring_the_older_protocol(reading, shared_
 
 
 @pytest.mark.parametrize("limit", ["message_size_limit 1500", "max_packet_size 1500"])
-def test_a_message_that_the_broker_will_not_take_neither_vanishes_nor_blocks(reading, shared_store, mosquitto, limit):
+def test_a_message_that_the_broker_will_not_take_neither_vanishes_nor_blocks(
+    reading, shared_store, mosquitto, monkeypatch, limit
+):
+    monkeypatch.setattr("leafstation.publishing.publisher.SHORTEST_RECONNECT_S", 0.05)
     readings = [replace(reading, id=str(number), source="x" * 2000 * (number == 2)) for number in range(6)]
     shared_store.use(lambda store: store.add(Outcome(readings=readings)))
     settings = station_config(mqtt={"url": mosquitto.start(limit).url}).mqtt
@@ -98,7 +101,8 @@ def test_a_broker_that_is_down_is_not_a_stuck_publisher(shared_store, mosquitto,
         monkeypatch.setattr(f"leafstation.publishing.publisher.{name}", 0.05)
     monkeypatch.setattr("leafstation.publishing.publisher.STUCK_AFTER_S", 0.5)
     with closing(Publisher(station_config(mqtt={"url": mosquitto.url}).mqtt, "a", shared_store).start()) as publisher:
-        time.sleep(0.6)
+        started_s = time.monotonic()
+        wait_for(lambda: publisher._last_run_s > started_s + 0.5, 10)
         wait_for(lambda: not publisher.is_stuck, 10)
         assert "refused" in publisher.state
 

@@ -40,11 +40,11 @@ def be_the_phone():
 
 
 def status_with_page(config):
-    for _ in range(60):
+    for _ in range(300):
         status = subprocess.run([LEAFSTATION, "status", "--config", config], capture_output=True, text=True).stdout
         if "http://" in status:
             return status
-        time.sleep(1)
+        time.sleep(0.2)
     raise TimeoutError(status)
 
 

@@ -35,7 +35,7 @@ def undated(capture):
 
 def capture_at(station, clock, uptime_s):
     clock.uptime_s = uptime_s
-    station.turn(JULY_NOON, undated)
+    station.turn(JULY_NOON + timedelta(seconds=uptime_s), undated)
 
 
 def held_ids(folder):
