@@ -51,7 +51,7 @@ install_python_packages() {
 }
 
 try_release() {
-    "$release/bin/python" -I -c 'import systemd.daemon, leafstation.cli.main, leafstation.service.running'
+    "$release/bin/python" -I -c 'import systemd.daemon, leafstation.cli.main, leafstation.station.startup'
     "$release/bin/python" -I -c 'from leafstation.vision.segmenter import OnnxSegmenter; OnnxSegmenter()'
     if is_pi; then "$release/bin/python" -I -c 'import picamera2'; fi
 }

@@ -37,3 +37,11 @@ def test_the_udev_rule_grants_each_port_s_switch_and_nothing_else(tmp_path):
     command = command.replace("$sys$devpath", str(tmp_path)).replace("leafstation ", f"{tmp_path.stat().st_gid} ")
     subprocess.run(command, shell=True, check=True)
     assert [(tmp_path / name).stat().st_mode & 0o777 for name in files] == [0o664, 0o664, 0o644, 0o644]
+
+
+def test_the_installer_s_checks_of_a_new_release_pass_on_this_one():
+    script = (DEPLOY / "install.sh").read_text()
+    checks = [code for code in re.findall(r"-I -c '([^']*)'", script) if "leafstation" in code]
+    assert len(checks) == 2
+    for code in checks:
+        subprocess.run([sys.executable, "-I", "-c", code.replace("systemd.daemon, ", "")], check=True)
