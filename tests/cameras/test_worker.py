@@ -33,13 +33,13 @@ class FailsOnce(Cameras):
 @pytest.mark.parametrize("failure", ["hung", "crashed", "KeyError"])
 def test_a_failing_driver_is_a_camera_error_and_the_next_capture_works(tmp_path, monkeypatch, failure):
     def monotonic():
-        """An hour passes as soon as the driver hangs."""
-        return time.monotonic() + 3600 * (tmp_path / "hung").exists()
+        """The timeout passes as soon as the driver hangs."""
+        return time.monotonic() + 30 * (tmp_path / "hung").exists()
 
     monkeypatch.setattr("leafstation.cameras.worker.time", SimpleNamespace(monotonic=monotonic))
-    camera = {"visible": "replay", "thermal": "replay", "replay_dir": failure}
+    camera = {"visible": "replay", "thermal": "replay", "replay_dir": failure, "timeout_s": 30}
     with closing(CameraWorker(station_config(tmp_path, camera=camera), FailsOnce)) as worker:
-        with pytest.raises(CameraError, match=failure):
+        with pytest.raises(CameraError, match="hung for 30 s" if failure == "hung" else failure):
             worker.capture()
         assert worker.capture().source == "recovered"
 

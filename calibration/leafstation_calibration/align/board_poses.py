@@ -34,7 +34,7 @@ def find_poses(pairs: Sequence[Frames], board: Board, field_of_view_deg: float |
     in_photos = [sighting.visible for sighting in sightings if sighting.visible is not None]
     lens = PhotoLens.fit(board, in_photos, pairs[0].photo.size, field_of_view_deg)
 
-    poses = _numbered_alike(
+    poses = _with_consistent_numbering(
         [
             Pose(sighting.frames, sighting.visible, sighting.thermal, lens.nearness(board, sighting.visible))
             for sighting in sightings
@@ -64,7 +64,7 @@ def _require_enough(sightings: Sequence[Sighting]) -> None:
         )
 
 
-def _numbered_alike(poses: Sequence[Pose]) -> list[Pose]:
+def _with_consistent_numbering(poses: Sequence[Pose]) -> list[Pose]:
     """A board looks the same upside down, so detectors may number it from either end. Its movements tell which."""
     turns = [fit_transform(pose.visible, pose.thermal, "similarity")[:2, 0] for pose in poses]
     one_way = [pose if turn @ turns[0] > 0 else _renumbered(pose) for pose, turn in zip(poses, turns, strict=True)]

@@ -13,8 +13,8 @@ from leafstation_calibration.baseline.observations import Observations, Record
 
 MIN_VPD_SPAN_KPA = 1.0
 MIN_OBSERVATIONS = 12
-MIN_OBSERVATIONS_AN_HOUR = 20
-MIN_DAYS_AN_HOUR = 5
+MIN_OBSERVATIONS_PER_HOUR = 20
+MIN_DAYS_PER_HOUR = 5
 MIN_HOURLY_GAIN = 0.05
 """Hourly lines are kept only if they cut the scatter by this share."""
 HOURLY_GAIN_SIGMAS = 3
@@ -127,7 +127,7 @@ def _hourly_lines(observations: Observations, upper_k: float | None) -> list[Lin
     lines = []
     for hour in np.arange(*MIDDAY_SOLAR_HOURS) + 0.5:
         part = observations.where(np.abs(observations.hour - hour) <= 0.5)
-        if len(part) < MIN_OBSERVATIONS_AN_HOUR or _day_count(part) < MIN_DAYS_AN_HOUR or _shortfall(part):
+        if len(part) < MIN_OBSERVATIONS_PER_HOUR or _day_count(part) < MIN_DAYS_PER_HOUR or _shortfall(part):
             return []
         lines.append(_line_through(part, upper_k, float(hour)))
     return lines if all(map(_is_plausible, lines)) else []

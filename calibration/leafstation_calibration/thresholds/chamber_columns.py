@@ -6,23 +6,23 @@ from dataclasses import dataclass
 
 from leafstation.support.errors import InputError
 from leafstation.support.tables.columns import best_columns, columns_named, words
-from leafstation.support.tables.header import Header, find_header
+from leafstation.support.tables.header import Header, find_header, rows_of_typed_table
 
 MPA_PER_UNIT = {"MPa": 1, "bar": 0.1, "kPa": 0.001, "psi": 0.00689476}
 
-# These match names as `words` spells them, in English and Spanish.
+# These match names as `spell` gives them, in English and Spanish.
 _DATE = r"\b(date|fecha|timestamp|datetime)\b"
 _VAGUE_DATE = r"^(day|dia|time|when)\b"
 _TIME = r"^(time|hour|hora)\b"
 _TREE = r"\b(tree|region|arbol|vine|cepa|plant|planta)\b"
 _VAGUE_TREE = r"\b(block|plot|parcela|treatment|tratamiento|name|nombre)\b"
-_POTENTIAL = r"\b(m?swp|m?lwp|wp|potential|potencial|psi|pressure|presion|chamber|bomb|bars?|bares)\b|mpa\b"
+_POTENTIAL = r"\b(m?swp|m?lwp|wp|potential|potencial|psi|pressure|presion|chamber|bomb|mpa|bars?|bares)\b"
 _VAGUE_POTENTIAL = r"\b(leaf|hoja|stem|tallo|value|valor|reading|lectura|kpa)\b"
 _NOT_POTENTIAL = (
     r"\b(base ?line|diff\w*|deviation|below|sd|se|std\w*|error|target|soil|suelo|vpd|dpv|vapou?r|air|atmos\w*"
     r"|osmotic\w*|turgor|hpa|baro\w*|predawn|pre dawn|pd|pd?l?wp|alba|temp\w*|notes?|comments?|count|number|no|id)\b"
 )
-_UNITS = {"MPa": r"mpa\b|\bm pa\b", "bar": r"\b(bars?|bares)\b", "kPa": r"\bk ?pa\b"}
+_UNITS = {"MPa": r"\bm ?pa\b", "bar": r"\b(bars?|bares)\b", "kPa": r"\bk ?pa\b"}
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,14 @@ class Columns:
     """Each column of values, with the tree that it is named after, if any. Leaves may have a column each."""
 
 
+def spell(name: str) -> str:
+    """As `words`, which would drop the Greek letter for water potential and leave MPa joined to its neighbours."""
+    return words(re.sub("(?i)mpa", " mpa ", re.sub("[Ψψ]", " potential ", name)))
+
+
 def unit_in(text: str) -> str | None:
     """Psi also spells the letter for water potential, so it is never taken for the unit of that name."""
-    named = [unit for unit, pattern in _UNITS.items() if re.search(pattern, words(text))]
+    named = [unit for unit, pattern in _UNITS.items() if re.search(pattern, spell(text))]
     return named[0] if len(named) == 1 else None
 
 
@@ -46,19 +51,19 @@ def find_columns(lines: list[str], trees: Sequence[str], chosen_names: Sequence[
 
     def candidates(names: list[str]) -> dict[str, list[int]]:
         """Several leaves or trees may each have a column, which is no doubt, so one stands for them all."""
-        spelt = [words(name) for name in names]
+        spelt = [spell(name) for name in names]
         dates = best_columns(spelt, [_DATE, _VAGUE_DATE])[:1]
-        chosen = [at for name in chosen_names for at in columns_named(name, spelt)]
+        chosen = [at for name in chosen_names for at in _columns_meant(name, names)]
         values = (chosen or list(_potential_columns(spelt, trees, taken=dates)))[:1]
         return {quantity: found for quantity, found in (("date", dates), ("value", values)) if found and dates}
 
-    header = find_header(lines, candidates, needed=("date", "value"), is_mostly_numbers=False)
+    header = find_header(rows_of_typed_table(lines), candidates, needed=("date", "value"))
     if not header.candidates:
         raise InputError(
             "no row of column names with a date was found; "
             "begin the table with a line such as 'date,tree,potential (MPa)', and give each leaf a row"
         )
-    spelt = [words(name) for name in header.names]
+    spelt = [spell(name) for name in header.names]
     (date,) = header.candidates["date"]
     time = next(iter(best_columns(spelt, [_TIME], taken=[date])), None)
     if chosen_names:
@@ -73,11 +78,19 @@ def find_columns(lines: list[str], trees: Sequence[str], chosen_names: Sequence[
 
 def _tree_named_by(spelt_name: str, trees: Sequence[str]) -> str | None:
     bare = " ".join(re.sub("|".join([_POTENTIAL, *_UNITS.values()]), "", spelt_name).split())
-    return next((tree for tree in trees if bare and words(tree) == bare), None)
+    return next((tree for tree in trees if bare and spell(tree) == bare), None)
+
+
+def _columns_meant(name: str, names: Sequence[str]) -> list[int]:
+    """The name as it is written wins, since two may differ only by a sign or by letters that `spell` drops."""
+    as_written = [at for at, own in enumerate(names) if own.casefold() == name.casefold()]
+    if as_written or not spell(name):
+        return as_written
+    return columns_named(spell(name), [spell(own) for own in names])
 
 
 def _chosen_column(name: str, names: Sequence[str]) -> int:
-    found = columns_named(name, [words(own) for own in names])
+    found = _columns_meant(name, names)
     if not found:
         raise InputError(f"has no column '{name}'; choose from {_listed(names)}")
     if len({names[at].casefold() for at in found}) > 1:
@@ -101,7 +114,7 @@ def _require_one_kind(potentials: dict[int, str | None], names: Sequence[str]) -
     """'Leaf 1' and 'Leaf 2' are of one kind, and so are columns that are named after trees."""
     if not potentials:
         raise InputError(f"no column of midday water potentials among {_listed(names)}; name it with --column NAME")
-    kinds = {re.sub(r"\d+", "", words(names[at])) for at, tree in potentials.items() if not tree}
+    kinds = {re.sub(r"\d+", "", spell(names[at])) for at, tree in potentials.items() if not tree}
     if len(kinds) > 1:
         choices = " or ".join(f"'{names[at]}'" for at in potentials)
         raise InputError(f"the water potential could be {choices}; choose with --column NAME")

@@ -11,11 +11,11 @@ from leafstation.records.reasons import Reason, Severity
 from leafstation.records.summary import DailySummary
 from leafstation.settings.config import WHOLE_VIEW
 from leafstation.support.errors import InputError
-from leafstation.support.tables.columns import words
 from leafstation_calibration.left_out import Cause, LeftOut
+from leafstation_calibration.thresholds.chamber_columns import spell
 from leafstation_calibration.thresholds.chamber_table import Leaf
 
-SPOILS_A_DAY = (Reason.CLOCK_UNVERIFIED, Reason.TOO_FEW_READINGS, Reason.EARLIER_VERDICT)
+DISQUALIFYING_REASONS = (Reason.CLOCK_UNVERIFIED, Reason.TOO_FEW_READINGS, Reason.EARLIER_VERDICT)
 """With these a day may have an index, but too weak a one to fit to."""
 NOT_MIDDAY = Cause("not taken around midday", "the index can only be compared with midday values")
 
@@ -99,14 +99,14 @@ def _by_tree_and_day(
 
 def _match_tree_names(names: set[str | None], trees: Sequence[str], region: str | None) -> dict[str | None, str]:
     """Which of the station's trees each name in the table stands for. Case, accents and punctuation may differ."""
-    by_spelling = {words(tree): tree for tree in trees}
+    by_spelling = {spell(tree): tree for tree in trees}
     is_spelling_enough = len(by_spelling) == len(trees) and "" not in by_spelling
     meanings: dict[str | None, str] = {}
     for name in filter(None, names):
         if name in trees:
             meanings[name] = name
-        elif is_spelling_enough and words(name) in by_spelling:
-            meanings[name] = by_spelling[words(name)]
+        elif is_spelling_enough and spell(name) in by_spelling:
+            meanings[name] = by_spelling[spell(name)]
     if meanings:
         return meanings
     written = sorted(filter(None, names))
@@ -158,4 +158,4 @@ def _why_unusable(day: DailySummary, scale: Scale) -> Cause | None:
         return Cause("on days without an index", "measure on clear, dry middays")
     if Scale.of(day) != scale:
         return Cause(f"on days of another scale ({Scale.of(day)})", f"add values taken under the present one ({scale})")
-    return next((Cause.of(reason) for reason in day.causes if reason in SPOILS_A_DAY), None)
+    return next((Cause.of(reason) for reason in day.causes if reason in DISQUALIFYING_REASONS), None)

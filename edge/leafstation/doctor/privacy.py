@@ -26,7 +26,7 @@ POSITION_SETTINGS = {"station.latitude", "station.longitude", "station.elevation
 INSTALLED_PASSWORD = Path("/etc/leafstation/mqtt-password")
 WITHHELD = "<withheld>"
 
-ABOUT_POSITION = re.compile(r"latit|longit|\blat\b|\blon\b|elevation|solar|sunrise|sunset", re.IGNORECASE)
+POSITION_PATTERN = re.compile(r"latit|longit|\blat\b|\blon\b|elevation|solar|sunrise|sunset", re.IGNORECASE)
 NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 PRIVATE_PATTERNS = {
     "address": r"\b\w+://\S+|\b\d{1,3}(?:\.\d{1,3}){3}\b|[\w.-]+\.local\b|[\w.+-]+@[\w-]+\.[a-z]{2,}\b",
@@ -74,7 +74,7 @@ class Redactor:
         longest_first = sorted(self._labels_by_name, key=len, reverse=True)
         names = "|".join(map(re.escape, longest_first))
         line = re.sub(rf"(?<![^\W_])(?:{names})(?![^\W_])", lambda name: f"<{self._labels_by_name[name[0]]}>", line)
-        if ABOUT_POSITION.search(line):
+        if POSITION_PATTERN.search(line):
             return NUMBER.sub("<number>", line)
         return NUMBER.sub(lambda number: "<number>" if self._is_coordinate(number[0]) else number[0], line)
 

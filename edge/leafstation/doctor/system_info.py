@@ -39,7 +39,7 @@ DEVICE_FILES = {
 }
 LOG_DAYS = 14
 LOG_ENTRIES = 500
-ABOUT_HARDWARE = re.compile(r"usb|uvc|voltage|i2c|w1_|imx\d|ov5647|sht\dx|bm[ep]280|mmc|out of memory", re.IGNORECASE)
+HARDWARE_PATTERN = re.compile(r"usb|uvc|voltage|i2c|w1_|imx\d|ov5647|sht\dx|bm[ep]280|mmc|out of memory", re.IGNORECASE)
 
 JournalEntry = dict[str, Any]
 
@@ -79,7 +79,7 @@ def station_log() -> str:
 
 
 def kernel_log() -> str:
-    return _journal("_TRANSPORT=kernel", lambda entry: bool(ABOUT_HARDWARE.search(_message(entry))))
+    return _journal("_TRANSPORT=kernel", lambda entry: bool(HARDWARE_PATTERN.search(_message(entry))))
 
 
 def _journal(match: str, is_wanted: Callable[[JournalEntry], bool]) -> str:

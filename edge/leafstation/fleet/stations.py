@@ -7,7 +7,7 @@ from leafstation.fleet.received import ReceivedDay, ReceivedHealth, ReceivedRead
 from leafstation.publishing import topics
 
 MAX_STATIONS = 10_000
-MAX_TREES_OF_A_STATION = 128
+MAX_TREES_PER_STATION = 128
 MAX_NAME_CHARACTERS = 64
 
 SUBSCRIPTIONS = [
@@ -66,7 +66,7 @@ class StationMessages:
 
     def _has_room_for(self, region: str) -> bool:
         regions = self.regions
-        return 0 < len(region) <= MAX_NAME_CHARACTERS and (region in regions or len(regions) < MAX_TREES_OF_A_STATION)
+        return 0 < len(region) <= MAX_NAME_CHARACTERS and (region in regions or len(regions) < MAX_TREES_PER_STATION)
 
     def _forget(self, subtopic: str) -> None:
         self.subtopics.remove(subtopic)

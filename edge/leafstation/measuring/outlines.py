@@ -46,7 +46,7 @@ def outlines_of(site: Site, say: Say, is_drawn_on_thermal: bool) -> list[Outline
         plate = None
         surface_rings = {}
     if site.masks:
-        rings = {name: _last_logged(mask) for name, mask in site.masks.items()}
+        rings = {name: _trace_contours(mask) for name, mask in site.masks.items()}
         surface_rings |= rings
 
     outlines = [Outline(name, TREE_BGR, rings[name]) for name in site.region_names if name in rings]
@@ -62,7 +62,7 @@ def whole_view_outline(ring: Array) -> Outline:
     return Outline(WHOLE_VIEW, TREE_BGR, [ring])
 
 
-def _last_logged(mask: Array) -> list[Array]:
+def _trace_contours(mask: Array) -> list[Array]:
     """At one size for all masks, so that a thermal mask's line runs between its pixels and a photo's is quick."""
     scale = TRACING_SIDE_PX / max(mask.shape)
     size = (max(1, round(scale * mask.shape[1])), max(1, round(scale * mask.shape[0])))

@@ -57,7 +57,7 @@ class Reprocessing:
         for loaded in batch.results(self._load):
             if loaded:
                 try:
-                    yield from self._again(loaded)
+                    yield from self._reprocess_capture(loaded)
                 except InputError as error:
                     batch.fail(error)
         yield from self._stored_before(None)
@@ -71,7 +71,7 @@ class Reprocessing:
         capture = read_archived(path, facts)
         return _Loaded(facts, capture, self._chain.find_leaves(capture))
 
-    def _again(self, loaded: _Loaded) -> Iterator[Outcome]:
+    def _reprocess_capture(self, loaded: _Loaded) -> Iterator[Outcome]:
         facts = loaded.facts
         capture = loaded.capture
         number, stored = self._find(facts)

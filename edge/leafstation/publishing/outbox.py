@@ -135,13 +135,13 @@ class Outbox:
 
     def _send_or_hold(self, subtopic: str, payload: str | bytes, may_wait: bool) -> None:
         """Put a retained message among those that are due, or among those that wait for the next refresh."""
-        news = significant_fields(subtopic, payload)
-        if may_wait and subtopic not in self._due and news == self._significant_sent.get(subtopic):
+        significant = significant_fields(subtopic, payload)
+        if may_wait and subtopic not in self._due and significant == self._significant_sent.get(subtopic):
             self._held[subtopic] = payload
         else:
             self._held.pop(subtopic, None)
             self._due[subtopic] = payload
-            self._significant_sent[subtopic] = news
+            self._significant_sent[subtopic] = significant
 
 
 def _subtopics_of(region: str) -> list[str]:

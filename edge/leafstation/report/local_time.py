@@ -8,7 +8,7 @@ from leafstation.records.message import parse_utc
 from leafstation.settings.config import Place
 from leafstation.support.clock import parse_zone, zone_suits
 
-DEGREES_AN_HOUR = 15
+DEGREES_PER_HOUR = 15
 
 
 def local_zone(place: Place) -> tzinfo:
@@ -17,7 +17,7 @@ def local_zone(place: Place) -> tzinfo:
         return parse_zone(place.timezone)
     if place.longitude is None or zone_suits(datetime.now(tzlocal()), place.longitude):
         return tzlocal()
-    return timezone(timedelta(hours=round(place.longitude / DEGREES_AN_HOUR)))
+    return timezone(timedelta(hours=round(place.longitude / DEGREES_PER_HOUR)))
 
 
 def local_now(place: Place) -> datetime:

@@ -21,7 +21,7 @@ BLUE = "#1f62b0"
 PURPLE = "#7b3fa0"
 STATE_COLOURS = {"stressed": RED, "mild": AMBER, "unstressed": GREEN, "unknown": GREY}
 DATE_STEPS = 4
-FEWEST_DAYS_SHOWN = 8
+MIN_DAYS_SHOWN = 8
 YEARS_SHOWN_FROM_DAYS = 300
 DAY_TICK_HOURS = (0, 6, 12, 18, 24)
 
@@ -65,7 +65,7 @@ def _kind(day: DailySummary) -> str:
 
 
 def _date_axis(first: date, today: date, language: Language) -> Axis:
-    span_days = max((today - first).days, FEWEST_DAYS_SHOWN)
+    span_days = max((today - first).days, MIN_DAYS_SHOWN)
     step_days = math.ceil(span_days / DATE_STEPS)
     ticks = []
     for back_days in range(0, span_days + 1, step_days):

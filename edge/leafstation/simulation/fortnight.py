@@ -27,7 +27,7 @@ WHOLE_DAY_HOURS = [7, 8, 9, 10, 10.7, 11.2, 11.6, 12, 12.4, 13, 14, 14.7, 16, 17
 NOON_HOURS = [11.3, 12.0, 12.7]
 
 
-class _SameTrees:
+class _CachingSegmenter:
     """The trees do not move, so one mask serves every capture."""
 
     def __init__(self, segmenter: Segmenter) -> None:
@@ -71,7 +71,7 @@ def store_fortnight(config: StationConfig, site: Site, segmenter: Segmenter, now
     today_cwsi = dict.fromkeys(site.region_names, simulator.cwsi)
     today_cwsi.update(zip(site.region_names, simulator.row_cwsi, strict=False))
     today_cwsi = {region: cwsi for region, cwsi in today_cwsi.items() if region not in site.reference_trees}
-    chain = Chain(site, _SameTrees(segmenter))
+    chain = Chain(site, _CachingSegmenter(segmenter))
     chain.irrigations = list(_irrigations(today_cwsi, noon_today))
 
     config.station.data_dir.mkdir(exist_ok=True)

@@ -112,7 +112,7 @@ class Daemon:
             if seen is None:
                 return
         else:
-            self._routine.switch_off()
+            self._routine.end_day_and_switch_off()
         self._report_cycle(seen, backlog, was_requested)
 
     def _create_parts(self) -> None:

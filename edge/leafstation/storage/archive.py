@@ -108,7 +108,7 @@ class Archive:
         self._data_dir = data_dir
         self._folder = data_dir / "archive"
         self._budget_bytes = budget_bytes
-        self._take_stock()
+        self._scan_folder()
         self._last_kept_s = self._time_of_newest_s()
 
     def prepare(self, capture: Capture, solar_hour: float | None) -> KeptCapture:
@@ -147,7 +147,7 @@ class Archive:
 
     def make_room(self, wanted_bytes: int = 0) -> bool:
         """Remove the oldest pictures until there is room. Readings are never touched."""
-        while self._is_short_of(wanted_bytes):
+        while self._lacks_space_for(wanted_bytes):
             if self._oldest >= self._next:
                 return False
             try:
@@ -155,7 +155,7 @@ class Archive:
                 size = path.stat().st_size
                 path.unlink()
             except FileNotFoundError:  # Someone else has been deleting.
-                self._take_stock()
+                self._scan_folder()
             else:
                 self.used_bytes -= size
                 self._oldest += 1
@@ -168,11 +168,11 @@ class Archive:
         every_s = AT_DAWN_EVERY_S if is_dawn else OUTSIDE_MIDDAY_EVERY_S
         return abs(capture.time.timestamp() - self._last_kept_s) >= every_s - EARLY_BY_S
 
-    def _is_short_of(self, wanted_bytes: int) -> bool:
+    def _lacks_space_for(self, wanted_bytes: int) -> bool:
         is_over_budget = self.used_bytes + wanted_bytes > self._budget_bytes
         return is_over_budget or shutil.disk_usage(self._data_dir).free < KEEP_FREE_BYTES + wanted_bytes
 
-    def _take_stock(self) -> None:
+    def _scan_folder(self) -> None:
         sizes = {}
         with suppress(OSError), os.scandir(self._folder) as entries:
             for entry in entries:

@@ -19,7 +19,7 @@ else:
     import tomli as tomllib
 
 MAX_DOCUMENT_BYTES = 1_000_000
-PARSE_ERRORS = "is nested too deeply, or holds an endless number; mend it or make it again"
+UNPARSABLE_MESSAGE = "is nested too deeply, or holds an endless number; mend it or make it again"
 Document = TypeVar("Document", bound=BaseModel)
 
 
@@ -57,7 +57,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         advice = 'text goes in straight "quotes", decimals take a point, and paths take forward slashes'
         raise InputError(f"{path}: {error}; {advice}") from None
     except (RecursionError, ValueError):
-        raise InputError(f"{path}: {PARSE_ERRORS}") from None
+        raise InputError(f"{path}: {UNPARSABLE_MESSAGE}") from None
 
 
 def load_toml(model: type[Document], path: Path) -> Document:
@@ -71,7 +71,7 @@ def load_json(model: type[Document], path: Path) -> Document:
     except json.JSONDecodeError as error:
         raise InputError(f"{path}: not valid JSON ({error}); mend it or make it again") from None
     except (RecursionError, ValueError):
-        raise InputError(f"{path}: {PARSE_ERRORS}") from None
+        raise InputError(f"{path}: {UNPARSABLE_MESSAGE}") from None
     return validate(model, content, path)
 
 

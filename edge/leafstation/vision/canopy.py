@@ -19,7 +19,7 @@ MAX_SPREAD_K = 5
 """Leaves of one tree never differ this much; a wider spread means that the mask lies on something else."""
 UNSURE_SHARES = (0.25, 0.75)
 """Between these leaf shares the model is unsure of a pixel, or the pixel lies on an edge."""
-SOUND_USED_SHARE = 0.35
+HEALTHY_USED_SHARE = 0.35
 """A well-found crown keeps at least this share of its pixels, and usually over half."""
 WORST_MASK_SD_K = 2
 """About what lies between a crown's mean and its coolest or warmest specks."""
@@ -88,7 +88,7 @@ def mask_sd_k(leaf_share: Array, area: Array, used: Array) -> float:
     least_unsure, most_unsure = UNSURE_SHARES
     model_doubt = 1 - pixels_over(most_unsure, leaf_share, area) / pixels_over(least_unsure, leaf_share, area)
     used_share = np.count_nonzero(used) / pixels_over(0.5, leaf_share, area)
-    shortfall = max(0, 1 - used_share / SOUND_USED_SHARE)
+    shortfall = max(0, 1 - used_share / HEALTHY_USED_SHARE)
     return float(WORST_MASK_SD_K * shortfall * model_doubt)
 
 

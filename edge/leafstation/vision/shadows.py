@@ -9,7 +9,7 @@ SAMPLE_STEP_PX = 6
 SKY_BLUE_LEVEL = 180
 """Blue sky and cloud both have more blue than this; leaves and ground seldom do."""
 WANTED_LEVEL = 90
-LEAST_GAMMA = 0.45
+MIN_GAMMA = 0.45
 LEAF_GREENNESS = 0.08
 SAME_GREENNESS = 0.03
 """Even grey and veiled leaves were 0.08 greener than their surroundings, and real shadows under 0.02."""
@@ -22,7 +22,7 @@ def with_lifted_shadows(pixels: Array) -> Array:
     level = max(1, median(greens)) if greens.size else WANTED_LEVEL
     if level >= WANTED_LEVEL:
         return pixels
-    gamma = max(LEAST_GAMMA, np.log(WANTED_LEVEL / 255) / np.log(level / 255))
+    gamma = max(MIN_GAMMA, np.log(WANTED_LEVEL / 255) / np.log(level / 255))
     return cv2.LUT(pixels, np.round(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
 
 

@@ -70,7 +70,7 @@ class Aim(BaseModel):
         shift = self._shift_to(thumbnail) if self.reference else np.zeros(2)
         if shift is None:
             if has_polygons and time_s is not None:
-                self._keep_looking(thumbnail, time_s, shows_leaves)
+                self._handle_unrecognised_scene(thumbnail, time_s, shows_leaves)
             elif not self.moved:  # Without outlines, no tree can be taken for another.
                 self._adopt(thumbnail, time_s)
         elif np.hypot(*shift) <= tolerated_share:
@@ -89,7 +89,7 @@ class Aim(BaseModel):
         self.unrecognised_for_s = 0
         self.captures_unrecognised = 0
 
-    def _keep_looking(self, thumbnail: Array, time_s: float, shows_leaves: bool) -> None:
+    def _handle_unrecognised_scene(self, thumbnail: Array, time_s: float, shows_leaves: bool) -> None:
         """For a scene that is not recognised. Another light may be the cause, and each light returns within a day."""
         is_under_snow = np.mean(thumbnail[len(thumbnail) // 2 :] > SNOW_LEVEL) > SNOW_SHARE
         if self.moved or is_under_snow or not shows_leaves:

@@ -138,8 +138,7 @@ def test_the_printed_board_gives_the_mapping_at_the_canopy_s_distance(calibrate,
     assert gap_px(tmp_path / "c.json", truth) < 1
 
 
-def test_a_scene_without_the_board_says_so(calibrate, pair, tmp_path, monkeypatch):
-    monkeypatch.setattr("leafstation_calibration.align.board.SEARCH_SIDES_PX", (480,))  # Each size takes seconds.
+def test_a_scene_without_the_board_says_so(calibrate, pair, tmp_path):
     assert "in 0 photos and 0 thermal frames" in calibrate.error(
         "align", pair, "--board", "4x6", "--out", tmp_path / "c.json"
     )

@@ -105,6 +105,9 @@ def test_the_levels_can_be_pasted_into_the_config_and_the_fit_is_plotted(calibra
         table("date,PLWP (MPa),osmotic potential (MPa),pressure (hPa),SWP (MPa)", "{day},-0.3,-2.5,1013,{mpa}"),
         table("Trial 2026\ndate,who,weather,notes,SWP (MPa)", "{day},field crew,clear and dry,second leaf,{mpa}"),
         table("Stem water potential by date\ndate,canopy", "{day},{mpa} MPa"),
+        table("Stem water potential, by date\ndate;who, if known;potential, MPa", "{day};;{mpa}"),
+        table('"Block 5\ndate,1st leaf (MPa)'),
+        table("date,PDMPa,MPa1,MPa2", "{day},-0.3,{drier},{wetter}"),
         table("date,canopy (bar)", "{day},{bar:.1f}"),
         table("date,canopy,swp_mpa", "{day},0.8,{mpa}"),
     ],
@@ -142,6 +145,11 @@ def test_a_column_is_chosen_as_in_a_logger_s_file(calibrate, arguments, name):
     command = arguments(table("date,stem (MPa),leaf one (MPa),leaf two (MPa)", "{day},{mpa},-3,-3"))
     assert level_in(calibrate.ok(*command, "--column", name)) == approx(true_index(-1.6), abs=0.021)
     assert "could be 'leaf one (MPa)', 'leaf two (MPa)'" in calibrate.error(*command, "--column", "leaf")
+
+
+def test_a_column_is_chosen_by_its_name_as_written(calibrate, arguments):
+    command = arguments(table("date,SWP (MPa),SWP (-MPa)", "{day},-3,{tension}"))
+    assert level_in(calibrate.ok(*command, "--column", "swp (-mpa)")) == approx(true_index(-1.6), abs=0.021)
 
 
 @pytest.mark.parametrize(("target_mpa", "message"), [(-2.5, "outside"), (16, "10 bar is 1 MPa"), (-0.8, "never end")])

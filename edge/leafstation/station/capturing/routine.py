@@ -78,8 +78,7 @@ class CaptureRoutine:
         self._problems.attempt("drift.json", self._chain.watch.save_if_due)
         return capture, measurement
 
-    def switch_off(self) -> None:
-        """Switch the cameras off for the night, and end the day."""
+    def end_day_and_switch_off(self) -> None:
         self._sensors.switch_off()
         self._flush()
         self._writer.add(self._chain.end_day())

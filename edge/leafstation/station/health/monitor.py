@@ -90,7 +90,7 @@ class HealthMonitor:
         summaries = self._latest_summaries()
 
         self._failing.observe(readings)
-        self._blamed = self._blame(summaries)
+        self._blamed = self._problems_from_reasons(summaries)
         self._problems.report("disk", disk_warning(free_mb, archive_bytes, len(site.region_names), station.interval_s))
         self._problems.report("alert periods", self._period_problem())
         no_verdict = [*self._unmet_needs(), *why_no_verdict(summaries, solar_date(now, site))]
@@ -127,7 +127,7 @@ class HealthMonitor:
         regions = self._chain.site.region_names
         return [summary for summary in self._summaries if summary.region in regions]
 
-    def _blame(self, summaries: Sequence[DailySummary]) -> dict[str, str]:
+    def _problems_from_reasons(self, summaries: Sequence[DailySummary]) -> dict[str, str]:
         reasons = self._failing.reasons(self._chain.site.region_names, summaries)
         if self._chain.watch.status in REASON_BY_ALIGNMENT:
             reasons.append(REASON_BY_ALIGNMENT[self._chain.watch.status])

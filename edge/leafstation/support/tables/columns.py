@@ -9,8 +9,7 @@ def words(text: str) -> str:
     """Lower case, without accents or punctuation, and with CamelCase taken apart."""
     text = re.sub("Â|ï»¿", "", text).replace("%", " % ")  # UTF-8 that was once read as Windows text leaves these.
     plain = "".join(mark for mark in unicodedata.normalize("NFKD", text) if not unicodedata.combining(mark))
-    plain = re.sub("[Ψψ]", " psi ", plain.replace("\u03bc", "u"))  # The Greek letters for water potential and micro.
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", plain)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", plain.replace("\u03bc", "u"))
     return " ".join(re.findall(r"[a-z0-9%]+", spaced.lower()))
 
 

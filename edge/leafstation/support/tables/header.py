@@ -2,10 +2,12 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, zip_longest
+
+from leafstation.support.tables.text import split_cells
 
 HEADER_WITHIN_LINES = 100
 SEPARATORS = [",", ";", "\t", "|"]
@@ -20,30 +22,42 @@ class Header:
     candidates: dict[str, list[int]]
 
 
-def find_header(
-    lines: list[str],
-    candidates: Callable[[list[str]], dict[str, list[int]]],
-    needed: Sequence[str],
-    is_mostly_numbers: bool,
-) -> Header:
-    """The row, or pair of rows, that names the most quantities with the least doubt.
+Row = tuple[str, int, list[str]]
+"""A possible header: its separator, its line counted from 1, and its names."""
 
-    `candidates` takes a row of names, and gives the columns that could hold each quantity that it finds there.
-    Only rows of data that are mostly numbers can show the separator, and be told from the second row of a header.
+
+def find_header(
+    rows: Iterable[Row], candidates: Callable[[list[str]], dict[str, list[int]]], needed: Sequence[str]
+) -> Header:
+    """The first of the rows that name the most quantities with the least doubt.
+
+    `candidates` takes a row's names, and gives the columns that could hold each quantity that it finds there.
     """
-    lines = lines[:HEADER_WITHIN_LINES]
-    separators = _separators_in_body(lines) if is_mostly_numbers else SEPARATORS
 
     def merit(header: Header) -> tuple[int, ...]:
         found = [header.candidates[quantity] for quantity in needed if quantity in header.candidates]
         return len(found), header.separator != " ", len(header.candidates), -sum(map(len, found))
 
-    headers = [
-        Header(separator, line_count, names, candidates(names))
-        for separator in separators
-        for line_count, names in _rows_of_names(lines, separator, may_span_two_rows=is_mostly_numbers)
-    ]
+    headers = [Header(separator, line_count, names, candidates(names)) for separator, line_count, names in rows]
     return max(headers, key=merit, default=Header(",", 0, [], {}))
+
+
+def rows_of_typed_table(lines: list[str]) -> list[Row]:
+    """Every row, the fullest first. Where people type, data may be mostly words and names may be numbers."""
+    rows = [
+        (separator, number, [cell.strip() for cell in split_cells(line, separator)])
+        for number, line in enumerate(lines[:HEADER_WITHIN_LINES], start=1)
+        for separator in SEPARATORS
+    ]
+    return sorted((row for row in rows if len(row[-1]) > 1), key=lambda row: -sum(map(bool, row[-1])))
+
+
+def rows_of_numeric_table(lines: list[str]) -> Iterator[Row]:
+    """The rows of words. Rows of numbers show the separator, and cannot pass for the second row of a header."""
+    lines = lines[:HEADER_WITHIN_LINES]
+    for separator in _separators_in_body(lines):
+        for line_count, names in _rows_of_names(lines, separator):
+            yield separator, line_count, names
 
 
 def _separators_in_body(lines: list[str]) -> list[str]:
@@ -62,7 +76,7 @@ def _only_spaced(lines: list[str]) -> list[str]:
     return ["" if re.search(r"[;|\t]|\D,", line) else line for line in lines]
 
 
-def _rows_of_names(lines: list[str], separator: str, may_span_two_rows: bool) -> Iterator[tuple[int, list[str]]]:
+def _rows_of_names(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row of words with its line number, alone and joined to the row above it."""
     if separator == " ":
         lines = _only_spaced(lines)
@@ -79,7 +93,7 @@ def _rows_of_names(lines: list[str], separator: str, may_span_two_rows: bool) ->
                 groups = [] if any(above[:1]) else list(accumulate(above, lambda old, new: new or old, initial=""))[1:]
                 for upper in filter(None, (above, groups)) if sum(map(bool, above)) > 1 else ():
                     yield reader.line_num, [" ".join(pair).strip() for pair in zip_longest(upper, row, fillvalue="")]
-            above = row if may_span_two_rows else []
+            above = row
 
 
 def _words_above(upper: str, lower: str) -> list[str]:

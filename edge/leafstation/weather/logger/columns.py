@@ -6,7 +6,7 @@ from functools import partial
 from leafstation.settings.weather import WeatherSettings
 from leafstation.support.errors import InputError
 from leafstation.support.tables.columns import best_columns, columns_named, words
-from leafstation.support.tables.header import Header, find_header
+from leafstation.support.tables.header import Header, find_header, rows_of_numeric_table
 
 LEAVE_OUT = "none"
 _NOT_THE_MEAN = (
@@ -88,7 +88,7 @@ def _candidates(header: Sequence[str], named: Mapping[str, str]) -> dict[str, li
 
 def find_logger_header(lines: list[str], needed: Sequence[str], settings: WeatherSettings) -> Header:
     named = {str(quantity): name for quantity, name in settings.columns.items()}
-    return find_header(lines, partial(_candidates, named=named), needed, is_mostly_numbers=True)
+    return find_header(rows_of_numeric_table(lines), partial(_candidates, named=named), needed)
 
 
 def choose_column(header: Header, quantity: str, settings: WeatherSettings, is_needed: bool) -> int | None:
