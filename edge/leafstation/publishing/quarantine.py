@@ -17,7 +17,7 @@ class Quarantine:
 
     @property
     def has_suspect(self) -> bool:
-        """While a message is suspected, messages go one at a time, so that a failure is counted against the right one."""
+        """While a message is suspected, messages go one at a time, so that a failure counts against the right one."""
         return self._suspect is not None
 
     def record_failure(self, key: object) -> None:

@@ -105,7 +105,7 @@ def test_the_levels_can_be_pasted_into_the_config_and_the_fit_is_plotted(calibra
         table("date,PLWP (MPa),osmotic potential (MPa),pressure (hPa),SWP (MPa)", "{day},-0.3,-2.5,1013,{mpa}"),
         table("Trial 2026\ndate,who,weather,notes,SWP (MPa)", "{day},field crew,clear and dry,second leaf,{mpa}"),
         table("Stem water potential by date\ndate,canopy", "{day},{mpa} MPa"),
-        table("Stem water potential, by date\ndate;who, if known;potential, MPa", "{day};;{mpa}"),
+        table("Stem water potential, by date\ndate;who;potential, MPa", "{day};;{mpa}"),
         table('"Block 5\ndate,1st leaf (MPa)'),
         table("date,PDMPa,MPa1,MPa2", "{day},-0.3,{drier},{wetter}"),
         table("date,canopy (bar)", "{day},{bar:.1f}"),

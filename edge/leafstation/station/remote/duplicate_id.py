@@ -28,7 +28,7 @@ class DuplicateIdDetector:
         self._own.append(health.encode())
 
     def on_message(self, payload: bytes, is_retained: bool) -> bool:
-        """True if a duplicate has just been noticed. A retained message may be this station's own, from before a restart."""
+        """True if a duplicate is newly noticed. A retained message may be this station's own, from an earlier run."""
         if is_retained or payload in list(self._own) or not self._is_health(payload):
             return False
         is_new = self.problem is None
