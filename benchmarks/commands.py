@@ -97,13 +97,12 @@ def idle(label: str, pid: int) -> None:
 
 
 def add_days(folder: Path, days_back: range) -> None:
-    """Copies of the station's last reading. They end in a checkpoint, as real days do, of an empty season."""
+    """Copies of the station's last reading."""
     with closing(Store(folder / "data")) as store:
         (sample,) = store.latest()
         for back in reversed(days_back):
             times = (JULY_NOON + timedelta(days=-back, minutes=5 * number) for number in range(READINGS_A_DAY))
             store.add(Outcome(readings=[replace(sample, time=utc_text(moment)) for moment in times]))
-        store.add(Outcome(checkpoint="{}"))
 
 
 def history(folder: Path) -> None:

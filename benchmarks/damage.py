@@ -132,14 +132,13 @@ def flipped_drift_file(station: TrialStation) -> None:
     assert station.measures()["quality"] == "good"
 
 
-def flipped_checkpoint(station: TrialStation) -> None:
+def flipped_day_row(station: TrialStation) -> None:
     station.run_once()
     station.configure(simulator={"solar_hour": 16})
     station.run_once()
-    flip_bit(station.data / STORE_FILE, after=b'"day_is_over":')
+    flip_bit(station.data / STORE_FILE, after=b'"hours":[[')
     station.configure()
     station.start()
-    station.names("stored data")
     station.measures()
 
 
@@ -299,7 +298,6 @@ def stalled_downloads(station: TrialStation) -> None:
         old = replace(store.latest()[0], time=utc_text(datetime.now(timezone.utc) - timedelta(400)))
         store.add(Outcome(readings=[old] * 60_000))
         store.mark_sent(range(store.last_number() + 1))
-        store.add(Outcome(checkpoint="{}"))
     station.start()
     url = station.page_url()
     for _ in range(3):
@@ -329,7 +327,7 @@ def cases() -> Iterator[tuple[str, Case]]:
         cut_model,
         vanished_password,
         flipped_drift_file,
-        flipped_checkpoint,
+        flipped_day_row,
         flipped_unsent_row,
         vanished_data_folder,
         nearly_full_card,

@@ -129,7 +129,7 @@ def temperature(
 @click.option("--to", "last", type=DAY, metavar="YYYY-MM-DD", help="The last well-watered day.")
 @click.option("--region", metavar="NAME", help="The well-watered tree, where there are several.")
 @click.option(
-    "--upper-limit", type=Decimal(0.5, 20), metavar="K", help="A dry leaf's excess over the air. Default: by VPG."
+    "--upper-limit", type=Decimal(0.5, 20), metavar="K", help="A dry leaf's excess over the air. Default: the model's."
 )
 @setting_options("--column", "--unit", "--date-order", "--timezone", "--latitude", "--longitude")
 def baseline(

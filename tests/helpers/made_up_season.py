@@ -16,6 +16,7 @@ from leafstation.settings.config import Settings
 from leafstation.settings.site import Site
 from leafstation.support.documents import validate
 from leafstation.verdicts.chain import Chain, last_summaries
+from leafstation.verdicts.record import RecordInMemory
 
 FIRST_DAY = date(2026, 7, 1)
 HOURS = (6.5, 9, 11.3, 11.9, 12.5, 14, 17.5)
@@ -140,10 +141,9 @@ class MadeUpSeason:
             yield outcome
         yield chain.end_day()
 
-    def days(self, site, irrigations=()):
+    def days(self, site, irrigations=(), events=()):
         """The tree's final summaries."""
-        chain = Chain(site, ByColour())
-        chain.irrigations = irrigations
+        chain = Chain(site, ByColour(), record=RecordInMemory(events, irrigations))
         return [day for day in last_summaries(self.outcomes(chain)) if day.region == "tree"]
 
     def _moment(self, rng, day, hour, hottest_c, dew_point_c, stress):

@@ -65,7 +65,7 @@ def test_the_stated_band_holds_the_truth_of_seasons_that_know_nothing_of_it():
 def test_only_a_corrected_camera_is_good(segmenter, noon):
     assert read(noon, segmenter).quality == "good"
     lost_plate = read(noon, segmenter, plate_temp_c=None)
-    assert (lost_plate.quality, lost_plate.reasons) == ("indicative", ["plate_fault", "high_uncertainty"])
+    assert (lost_plate.quality, lost_plate.reasons) == ("indicative", ["plate_fault"])
     assert read(noon, segmenter, plate_temp_c=5.0).camera_correction_k is None
 
 

@@ -83,7 +83,8 @@ def test_a_plate_and_its_thermometer(check, noon):
         ({"references": {"wet": WET_POLYGON, "dry": TRUNK}}, "wood"),
         ({"references": {"wet": WET_POLYGON, "dry": SOIL}}, "soil"),
         ({"references": {"wet": WET_POLYGON, "dry": LEAVES}}, "lies on leaves"),
-        ({"references": SURFACES, "crop": {"method": "idso"}}, "ignores it"),
+        ({"references": {"dry": WET_POLYGON}}, "cooler than the leaves"),
+        ({"references": {"dry": SOIL}}, "soil"),
     ],
 )
 def test_unusable_wet_and_dry_surfaces(check, tables, cause):

@@ -40,7 +40,7 @@ def test_a_pair_aligns_by_itself_and_gives_a_table_and_pictures(leafstation, pai
 
     table = leafstation.ok("analyze", pair, *WEATHER, "--out", tmp_path / "out")
     assert f"{by_scene['canopy_temp_c']:.2f}" in table
-    assert "high_uncertainty: The index is uncertain" in table
+    assert "indicative" in table
     assert cv2.imread(str(tmp_path / "out/tree.overlay.jpg")).shape[1] >= 1280
     np.testing.assert_allclose(Image.open(tmp_path / "out/tree.celsius.tiff"), noon.capture.thermal.celsius, atol=0.01)
 

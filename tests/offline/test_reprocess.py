@@ -74,7 +74,7 @@ def test_other_settings_give_other_readings(leafstation, station, tmp_path):
     baseline = tmp_path / "b.json"
     baseline.write_text('{"format": 1, "baseline": {"lines": [{"intercept_k": 3.11, "slope_k_kpa": -1.97}]}}')
     first, *_ = leafstation.json("reprocess", "--config", station, "--baseline", baseline, "--to", date(2026, 7, 15))
-    assert first["method"] == "idso-local"
+    assert first["method"] == "energy-balance"
     assert first["cwsi"] > stored(station.parent)[0]["cwsi"] + 0.1
 
 

@@ -69,13 +69,14 @@ def test_home_assistant_finds_each_value_and_drops_stale_ones(mosquitto, tmp_pat
     assert (states(5)["canopy_cwsi"], states(5)["canopy_quality"], states(5)["canopy_alert"]) == (
         str(reading["cwsi"]),
         "good",
-        "None",
+        "OFF",
     )
     assert states(3000)["canopy_cwsi"] == "None"
 
 
 def test_the_thingsboard_envelope(leafstation, mosquitto, tmp_path):
-    config = write_config(tmp_path, mqtt={"url": mosquitto.start().url, "envelope": "thingsboard"})
+    mqtt = {"url": mosquitto.start().url, "envelope": "thingsboard"}
+    config = write_config(tmp_path, mqtt=mqtt, crop={"name": "lemon"})
     with mosquitto.subscribed("#") as messages:
         leafstation.ok("run", "--once", "--config", config)
         wait_for(lambda: len(messages) >= 3)
@@ -87,7 +88,7 @@ def test_the_thingsboard_envelope(leafstation, mosquitto, tmp_path):
         reading["cwsi"],
     )
     assert {"daily.cwsi", "health.backlog"} <= {key for payload in payloads for key in payload["values"]}
-    # One reading is too few for a verdict, and an earlier day's alert must not stay on show.
+    # An untaught lemon has no verdict, and an earlier day's alert must not stay on show.
     assert [payload["values"]["daily.alert"] for payload in payloads if "daily.cwsi" in payload["values"]] == [
         "unknown"
     ]

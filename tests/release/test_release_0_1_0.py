@@ -102,7 +102,7 @@ def test_its_calibration_files_are_all_used(config):
 
 def test_its_archive_is_reprocessed_with_what_the_watch_had_found(leafstation, config):
     originals = {reading["id"]: reading for reading in stored(config.parent)}
-    again = leafstation.json("reprocess", "--config", config)
+    again = leafstation.json("reprocess", "--config", config, "--method", "idso")
     assert [reading["reasons"] for reading in again[::2]] == [[], ["lens_dirty"], ["camera_moved"]]
     for reading in again:
         original = originals[reading["original_id"]]
@@ -130,7 +130,7 @@ def test_the_documented_python_calls(noon, config):
     weather = Weather(30.4, 30, wind_m_s=2, irradiance_w_m2=900)
     (reading,) = analyzer.analyze(photo, noon.capture.thermal.celsius, weather, noon.capture.time, None)
     assert isinstance(reading, Reading)
-    assert (reading.quality, reading.reasons, reading.method) == ("indicative", ["high_uncertainty"], "idso")
+    assert (reading.quality, reading.reasons, reading.method) == ("indicative", [], "idso")
     assert json.loads(reading.to_json()).keys() >= stored(config.parent)[0].keys()
     assert analyzer.segment(photo).shape == photo.shape[:2]
     with pytest.raises(InputError):

@@ -181,14 +181,25 @@ def test_its_calibration_files_and_its_changes_by_command_are_all_used(config):
 
 
 @pytest.mark.parametrize("method", ["idso", "auto"])
-def test_what_it_learned_gives_an_index_at_the_first_capture(leafstation, config, method):
+def test_what_it_learned_gives_a_verdict_at_the_first_capture(leafstation, config, method):
     """Nothing is published for lemon. `idso` goes by the tree's own line, and `auto` by the reference tree's."""
     config.write_text(config.read_text().replace('"idso"', f'"{method}"'))
     leafstation.ok("run", "--config", config, "--once")
     reading = stored(config.parent)[-2]
     assert (reading["region"], reading["valid"]) == ("añejo", 1)
-    assert reading["cwsi"] == approx(0.35, abs=0.1)
-    assert exported(leafstation, config, "--daily")[-2]["irrigated"] == "2026-07-10T19:00:00.000Z"
+    day = exported(leafstation, config, "--daily")[-2]
+    assert (day["baseline"], day["irrigated"]) == ("learned", "2026-07-10T19:00:00.000Z")
+    assert day["state"] != "unknown"
+
+
+def test_its_days_come_out_as_it_judged_them(leafstation, config, tmp_path):
+    """From its ninth day on, it had learned its baseline."""
+    (tmp_path / "export.csv").write_text(leafstation.ok("export", "--config", config), encoding="utf-8")
+    again = leafstation.json("index", tmp_path / "export.csv", "--config", config, "--daily")
+    then = {(day["region"], day["date"]): day for day in exported(leafstation, config, "--daily")}
+    judged = [(day["alert"], then[day["region"], day["date"]]["alert"]) for day in again if day["date"] > "2026-07-08"]
+    assert len(judged) == 10
+    assert [now for now, _ in judged] == [before for _, before in judged]
 
 
 def test_its_archive_is_reprocessed_into_what_it_stored(leafstation, config):

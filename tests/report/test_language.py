@@ -9,8 +9,7 @@ from helpers.stored_days import app_at, at, make_station, page_at, row_words, su
 from leafstation.records.reasons import Reason
 from leafstation.report.language import ENGLISH, language_of
 from leafstation.report.rows import note_of
-from leafstation.report.tree_facts import learning_words
-from leafstation.verdicts.watered_line import progress
+from leafstation.verdicts.summaries import progress
 
 SPANISH = language_of("es")
 
@@ -49,11 +48,9 @@ def test_the_page_is_in_the_browser_s_language(tmp_path, accepted, headline):
     assert headline in row
 
 
-def test_learning_is_translated_in_both_its_forms(tmp_path):
+def test_learning_is_translated(tmp_path):
     day = without_verdict(0.3, ["learning_baseline"], learning=progress(4))
     assert "4 de unos 7 días soleados" in words(page_at(make_station(tmp_path, [day]), at(20), language="es"))
-    assert learning_words(progress(9), SPANISH).startswith("9 días soleados, demasiado parecidos")
-    assert [learning_words(progress(count), ENGLISH) for count in (4, 9)] == [progress(4), progress(9)]
 
 
 def test_a_failing_part_is_named_on_top_and_explained_in_spanish(tmp_path):

@@ -18,8 +18,8 @@ from leafstation.equipment.site import station_site
 from leafstation.measuring.measure import measure
 from leafstation.records.frames import Capture
 from leafstation.simulation.fortnight import store_fortnight
-from leafstation.storage.resuming import resume
 from leafstation.storage.store import Store
+from leafstation.storage.stored_record import StoredRecord
 from leafstation.verdicts.chain import Chain
 
 TABLES = {
@@ -83,9 +83,9 @@ def test_after_a_week_of_camera_fault_nothing_old_looks_current(look, orchard, s
     sound, seen = orchard
     shutil.copytree(sound.station.data_dir, tmp_path / "data")
     config = station_config(tmp_path, **TABLES)
-    chain = Chain(station_site(config), segmenter)
     with closing(Store(tmp_path / "data")) as store:
-        resume(chain, store)
+        site = station_site(config)
+        chain = Chain(site, segmenter, record=StoredRecord(lambda action: action(store), site))
         for days in range(1, 8):
             for hour in (13.5, 14, 14.5, 18):
                 store.add(chain.take(Capture(None, None, at(hour) + timedelta(days), simulated=True), None)[1])

@@ -51,7 +51,11 @@ def test_each_damaged_file_is_named_while_its_last_good_copy_serves(tmp_path):
             (data / name).write_text(content)
         assert station.night().problems == []
     before, _, after, _ = stored(tmp_path)
-    assert (after["region"], after["method"], after["cwsi"]) == ("left", "idso-local", pytest.approx(before["cwsi"]))
+    assert (after["region"], after["method"], after["cwsi"]) == (
+        "left",
+        "energy-balance",
+        pytest.approx(before["cwsi"]),
+    )
 
 
 @pytest.mark.parametrize("name", SOUND)
@@ -84,7 +88,7 @@ def test_vanished_outlines_are_damage_but_a_deleted_baseline_is_undone(tmp_path)
         (data / "regions.json").unlink()
         (data / "baseline.json").unlink()
         assert station.turn().problems == ["regions.json"]
-    assert (stored(tmp_path)[-1]["region"], stored(tmp_path)[-1]["method"]) == ("right", "idso")
+    assert (stored(tmp_path)[-1]["region"], stored(tmp_path)[-1]["baseline"]) == ("right", "published")
 
 
 def test_a_damaged_model_is_never_replaced_by_the_shipped_one(tmp_path):

@@ -54,7 +54,7 @@ def test_a_thinned_day_keeps_every_midday_picture_and_reprocesses_exactly(tmp_pa
     hours = [reading["solar_hour"] for reading in readings.values()]
     kept = [reading["solar_hour"] for reading in again]
     assert [hour for hour in kept if 11 <= hour <= 15] == [hour for hour in hours if 11 <= hour <= 15]
-    assert (kept[0], len(kept)) == (hours[0], 22)
+    assert (kept[0], len(kept)) == (hours[0], 24)
     assert max(np.diff(kept)) < 1.01
     exported = leafstation.ok("export", "--config", config, "--daily")
     assert leafstation.ok("reprocess", "--config", config, "--daily") == exported

@@ -25,7 +25,7 @@ def test_days_of_format_1_are_read_as_today_s_are(tmp_path):
     assert {(day.on_above, day.off_below) for day in days} == {(0.8, 0.7)}
 
 
-@pytest.mark.parametrize(("quality", "reasons"), [("good", ["too_few_readings"]), ("indicative", [])])
+@pytest.mark.parametrize(("quality", "reasons"), [("good", ["too_uncertain"]), ("indicative", [])])
 def test_a_day_of_format_1_without_an_alert_has_no_verdict(quality, reasons):
     day = upgrade_summary(summary(0.9, time=None, state="unknown", alert=None, alert_date=None, quality=quality))
     assert (day.state, day.reasons) == ("unknown", reasons)

@@ -10,6 +10,7 @@ import pytest
 
 from helpers.stations import JULY_NOON, station_config, write_config
 from leafstation.doctor.damaged_files import damaged_files
+from leafstation.records.event import Event
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import utc_text
 from leafstation.storage.shared_store import SharedStore
@@ -32,10 +33,11 @@ def original(tmp_path_factory, noon, segmenter):
             times = [JULY_NOON + timedelta(days=day, minutes=step) for step in range(10)]
             readings = [replace(outcome.readings[0], id=f"id {time}", time=utc_text(time)) for time in times]
             final = replace(outcome.summaries[0], date=times[0].date().isoformat(), final=True)
-            store.add(Outcome([final], "the season", readings))
+            store.add(Outcome([final], readings))
         store.mark_sent(range(1, SENT + 1))
         store.mark_summaries_sent(range(1, DAYS - 1))
         store.add_irrigations([Irrigation(utc_text(JULY_NOON)), Irrigation(utc_text(JULY_NOON), "canopy")])
+        store.add_events([Event(utc_text(JULY_NOON), "mended", "plate")])
         store.hold([Held("boot", 5.0, outcome.readings[0])])
     return folder
 
@@ -52,7 +54,7 @@ def contents(store):
         "days": store.days("canopy"),
         "summary_outbox": [queued.payload for queued in store.unsent_summaries(0, 999)],
         "irrigations": store.irrigations(),
-        "checkpoint": store.checkpoint(),
+        "events": store.events(),
         "held": store.held(),
         "newest": sorted(row.payload for row in store.newest(0)),
     }
@@ -75,7 +77,7 @@ def root_page(folder, table):
 
 
 @pytest.mark.parametrize(
-    "table", ["readings", "outbox", "days", "summary_outbox", "irrigations", "checkpoint", "held", "newest"]
+    "table", ["readings", "outbox", "days", "summary_outbox", "irrigations", "events", "held", "newest"]
 )
 def test_a_destroyed_root_page_costs_at_most_its_own_table(original, data, table):
     overwrite(data, PAGE * (root_page(data, table) - 1), b"\xff" * PAGE)
@@ -98,7 +100,7 @@ def test_a_destroyed_root_page_costs_at_most_its_own_table(original, data, table
 def test_without_its_header_the_readings_days_and_irrigations_are_still_found(original, data):
     overwrite(data, 0, bytes(PAGE))
     before, after = contents_of(original), contents_of(data)
-    for table in ("readings", "days", "irrigations", "newest"):
+    for table in ("readings", "days", "irrigations", "events", "newest"):
         assert after[table] == before[table]
     assert set(after["outbox"]) >= set(before["outbox"])
     assert set(after["summary_outbox"]) >= set(before["summary_outbox"])
@@ -131,11 +133,6 @@ def test_a_damaged_row_blocks_nothing_and_is_not_sent(data, leafstation):
     result = leafstation("export", "--config", write_config(data.parent), "--format", "jsonl")
     assert len([json.loads(line) for line in result.stdout.splitlines()]) == READINGS - 1
     assert (result.exit_code, "1 damaged rows were left out" in result.stderr) == (1, True)
-
-
-def test_a_checkpoint_with_a_flipped_bit_is_not_believed(data):
-    overwrite(data, (data / STORE_FILE).read_bytes().index(b"the season"), b"u")
-    assert contents_of(data)["checkpoint"] is None
 
 
 @pytest.mark.parametrize("seed", range(40))

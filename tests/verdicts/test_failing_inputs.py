@@ -2,12 +2,15 @@
 
 import pytest
 
-from helpers.made_up_season import DRY, LEMON, WET, MadeUpSeason, outline, site_with, sunshine, tally
+from helpers.made_up_season import ALMOND, DRY, LEMON, WET, MadeUpSeason, day_text, outline, site_with, sunshine, tally
+from leafstation.records.event import Event
 
 SOUND_DAYS = 7
 FAULT_DAYS = range(SOUND_DAYS, SOUND_DAYS + 4)
 STRESS = [0] * SOUND_DAYS + [1, 1, 0, 1] + [1, 1, 1, 0]
 REFERENCE = {"crop": "lemon", "plate": False, "reference": True}
+BARE = {"plate": False, "vouched_days": SOUND_DAYS}
+DRY_LEAF = {"vouched_days": SOUND_DAYS, "references": {"dry": outline(DRY)}}
 SURFACES = {"plate": False, "vouched_days": SOUND_DAYS, "references": {"wet": outline(WET), "dry": outline(DRY)}}
 
 
@@ -23,86 +26,111 @@ def in_the_sun(now):
     return now.true_air_c + 24 * now.sun
 
 
+GOES_ON, WITHHOLDS = True, False
 FAULTS = {
-    "air_frozen": ({}, setting(air_c=lambda now: 31.0, humidity_pct=lambda now: 30)),
-    "air_frozen without a plate": (REFERENCE, setting(air_c=lambda now: 31.0)),
-    "humidity_frozen": ({}, setting(humidity_pct=lambda now: 20)),
-    "humidity_frozen when wet inside": ({}, setting(humidity_pct=lambda now: 99 + now.hour % 1)),
-    "air_heated": ({}, setting(air_c=lambda now: now.air_c + 3 * now.sun)),
-    "air_disagrees_with_plate high": ({}, setting(air_c=lambda now: now.air_c + 2.5)),
-    "air_disagrees_with_plate low": ({}, setting(air_c=lambda now: now.air_c - 2.5)),
-    "plate_thermometer_slipped low": ({}, setting(thermometer_c=lambda now: now.plate_c - 3)),
-    "plate_thermometer_slipped high": ({}, setting(thermometer_c=lambda now: now.plate_c + 3)),
-    "plate_thermometer_stuck": ({}, setting(thermometer_c=lambda now: 30.0)),
-    "plate_fault": ({}, setting(thermometer_c=lambda now: None)),
-    "plate_covered": ({}, setting(plate_is_covered=lambda now: True)),
-    "plate_hot": ({}, setting(plate_c=in_the_sun, thermometer_c=in_the_sun)),
-    "plate_correction_jumped": ({}, setting(plate_c=lambda now: now.plate_c + 3)),
-    "plate_correction_jumped in the sun": ({}, setting(plate_c=lambda now: now.plate_c + 3 * now.sun)),
-    "logger_clock": ({}, setting(irradiance_w_m2=lambda now: 950 * sunshine(now.hour + 4))),
-    "leaf_loss": ({}, setting(leaf_share=lambda now: 0.5, stress=lambda now: 1)),
-    "reference_tree_dry": (REFERENCE, setting(neighbour_stress=lambda now: 0.9)),
-    "wet_reference_dry": (SURFACES, setting(wet_c=lambda now: now.dry_c - 3)),
-    "wet_reference_too_cold": (SURFACES, setting(wet_c=lambda now: -13)),
-    "references_changed in shade": (SURFACES, setting(dry_c=lambda now: now.dry_c - 3)),
-    "references_changed by dirt": (SURFACES, setting(dry_c=lambda now: now.dry_c + 3)),
-    "references_swapped": (SURFACES, setting(wet_c=lambda now: now.dry_c, dry_c=lambda now: now.wet_c)),
+    "air_frozen": (WITHHOLDS, {}, setting(air_c=lambda now: 31.0, humidity_pct=lambda now: 30)),
+    "air_frozen without a plate": (WITHHOLDS, REFERENCE, setting(air_c=lambda now: 31.0)),
+    "air_frozen in its humidity": (GOES_ON, {}, setting(humidity_pct=lambda now: 20)),
+    "air_frozen when wet inside": (WITHHOLDS, {}, setting(humidity_pct=lambda now: 99 + now.hour % 1)),
+    "air_heated": (GOES_ON, {}, setting(air_c=lambda now: now.air_c + 3 * now.sun)),
+    "air_disagrees_with_plate high": (GOES_ON, {}, setting(air_c=lambda now: now.air_c + 2.5)),
+    "air_disagrees_with_plate low": (GOES_ON, {}, setting(air_c=lambda now: now.air_c - 2.5)),
+    "plate_thermometer_slipped low": (GOES_ON, {}, setting(thermometer_c=lambda now: now.plate_c - 3)),
+    "plate_thermometer_slipped high": (GOES_ON, {}, setting(thermometer_c=lambda now: now.plate_c + 3)),
+    "plate_thermometer_slipped stuck": (GOES_ON, {}, setting(thermometer_c=lambda now: 32.0)),
+    "plate_fault": (GOES_ON, {}, setting(thermometer_c=lambda now: None)),
+    "plate_covered": (GOES_ON, {}, setting(plate_is_covered=lambda now: True)),
+    "plate_hot": (GOES_ON, {}, setting(plate_c=in_the_sun, thermometer_c=in_the_sun)),
+    "camera_jumped on the plate alone": (WITHHOLDS, {}, setting(plate_c=lambda now: now.plate_c + 3)),
+    "camera_jumped in the sun": (WITHHOLDS, {}, setting(plate_c=lambda now: now.plate_c + 3 * now.sun)),
+    "camera_jumped bare": (WITHHOLDS, BARE, setting(camera_jump_k=lambda now: -2.5)),
+    "logger_clock": (WITHHOLDS, {}, setting(irradiance_w_m2=lambda now: 950 * sunshine(now.hour + 4))),
+    "reference_tree_dry": (GOES_ON, REFERENCE, setting(neighbour_stress=lambda now: 0.9)),
+    "dry_leaf_changed in shade": (GOES_ON, DRY_LEAF, setting(dry_c=lambda now: now.dry_c - 3.5 * now.sun)),
+    "dry_leaf_changed by dirt": (GOES_ON, DRY_LEAF, setting(dry_c=lambda now: now.dry_c + 3.5 * now.sun)),
+    "wet_reference_dry": (GOES_ON, SURFACES, setting(wet_c=lambda now: now.dry_c - 3)),
+    "references_fault too cold": (GOES_ON, SURFACES, setting(wet_c=lambda now: -13)),
+    "references_fault swapped": (GOES_ON, SURFACES, setting(wet_c=lambda now: now.dry_c, dry_c=lambda now: now.wet_c)),
 }
 
 
+def named_parts(day):
+    return [reason.code for reason in day.causes if reason.part]
+
+
 @pytest.mark.parametrize("name", FAULTS)
-def test_a_fault_is_named_at_once_misleads_nobody_and_passes_when_mended(name):
-    site, fault = FAULTS[name]
+def test_a_fault_alone_is_named_at_once_misleads_nobody_and_passes_when_put_right(name):
+    goes_on, site, fault = FAULTS[name]
     line = {"line": LEMON} if site is REFERENCE else {}
     season = MadeUpSeason(STRESS, fault=fault, fault_days=FAULT_DAYS, **line)
     days = season.days(site_with(**site))
     code = name.split()[0]
-    assert [code in day.reasons for day in days[: FAULT_DAYS.stop]] == [False] * SOUND_DAYS + [True] * len(FAULT_DAYS)
+    assert list(map(named_parts, days)) == [[code] if day in FAULT_DAYS else [] for day in range(len(STRESS))]
     assert tally(season, days)["wrong"] == 0
     assert [day.alert for day in days[-2:]] == [True, False]
-    if code != "plate_fault":
-        assert {(day.alert, day.cwsi) for day in days[SOUND_DAYS : FAULT_DAYS.stop]} == {(None, None)}
+    if goes_on:
+        assert [day.alert for day in days[SOUND_DAYS : FAULT_DAYS.stop]] == [True, True, False, True]
 
 
-def test_a_fault_that_lasts_never_becomes_usual():
-    season = MadeUpSeason([0] * 3 + [1] * 35, hours=(6.5, 11.5, 12.5), fault_days=range(3, 99))
-    season.fault = FAULTS["plate_correction_jumped"][1]
-    assert {day.alert for day in season.days(site_with())[3:]} == {None}
+@pytest.mark.parametrize(("method", "has_index"), [("idso", False), ("auto", True)])
+def test_a_reading_loses_its_index_only_if_its_method_needs_the_suspect_sensor(method, has_index):
+    season = MadeUpSeason([0] * 4 + [1], fault=FAULTS["air_heated"][2], fault_days=range(4, 5))
+    assert season.days(site_with({"name": "almond", "method": method}))[-1].alert
+    reading = season.readings[-3]
+    assert (reading.reasons, reading.cwsi is not None) == (["air_heated"], has_index)
 
 
-def test_an_air_sensor_that_was_never_shielded_is_caught_without_a_past():
-    days = MadeUpSeason([1, 1], fault=FAULTS["air_heated"][1], fault_days=range(2)).days(site_with())
-    assert [day.reasons for day in days] == [["air_heated"]] * 2
+def test_a_block_that_dries_slowly_with_its_reference_is_never_cleared():
+    stress = [0] * 21 + [day / 25 for day in range(25)] + [1] * 12
+    together = setting(neighbour_stress=lambda now: now.stress)
+    season = MadeUpSeason(stress, hours=(6.5, 11.5, 12.5), fault=together, fault_days=range(99))
+    days = season.days(site_with(plate=False, reference=True))[-12:]
+    assert {(day.state, *day.reasons) for day in days} == {("stressed", "reference_tree_dry")}
+
+
+def test_a_slow_fault_never_becomes_the_usual_until_the_part_is_mended():
+    fading = setting(dry_c=lambda now: now.dry_c - min(0.08 * now.day, 2.5) * now.sun)
+    season = MadeUpSeason([0] * 60, hours=(11.5, 12.5), fault=fading, fault_days=range(99))
+    days = season.days(site_with(**DRY_LEAF), events=[Event(f"{day_text(54)}T18:00:00.000Z", "mended", "dry-leaf")])
+    assert [day.reasons for day in days[35:]] == [["dry_leaf_changed"]] * 20 + [[]] * 5
+    assert {day.state for day in days[35:]} == {"unstressed"}
+
+
+def test_mending_does_not_make_the_impossible_usual():
+    season = MadeUpSeason([0] * 8, fault=FAULTS["air_disagrees_with_plate high"][2], fault_days=range(99))
+    days = season.days(site_with(), events=[Event(f"{day_text(2)}T18:00:00.000Z", "mended", "air-sensor")])
+    assert all(map(named_parts, days))
 
 
 @pytest.mark.parametrize("site", [{}, REFERENCE], ids=["plate", "reference tree"])
-def test_a_camera_that_has_jumped_is_believed_again_after_two_dawns(site):
+def test_a_camera_s_jump_does_no_harm_where_something_in_view_cancels_it(site):
     jump = setting(camera_jump_k=lambda now: 4)
-    season = MadeUpSeason([0] * 7 + [1, 1, 1, 0], fault=jump, fault_days=range(7, 99))
-    assert [day.alert for day in season.days(site_with(**site))[7:]] == [None, None, True, False]
+    season = MadeUpSeason([0] * 7 + [1, 1, 0], LEMON if site else ALMOND, fault=jump, fault_days=range(7, 99))
+    assert [day.alert for day in season.days(site_with(**site))[7:]] == [True, True, False]
 
 
-def test_a_failing_plate_is_named_but_a_reference_tree_does_not_need_it():
-    season = MadeUpSeason([0] * 7 + [1, 0], fault=FAULTS["plate_thermometer_slipped low"][1], fault_days=range(7, 9))
-    days = season.days(site_with(reference=True))[7:]
-    assert [(day.alert, "plate_fault" in day.reasons) for day in days] == [(True, True), (False, True)]
+@pytest.mark.parametrize(
+    "events", [[], [Event(f"{day_text(9)}T18:00:00.000Z", "mended", "camera")]], ids=["left", "mended"]
+)
+def test_a_bare_camera_that_has_jumped_is_put_right_by_the_dawns(events):
+    season = MadeUpSeason([0] * 7 + [1] * 6 + [0] * 2, fault=FAULTS["camera_jumped bare"][2], fault_days=range(7, 99))
+    days = season.days(site_with(**BARE), events=events)
+    assert tally(season, days)["wrong"] == 0
+    assert (days[-3].alert, days[-1].alert) == (True, False)
+    assert named_parts(days[-1]) == ([] if events else ["camera_jumped"])
 
 
-def test_cloud_does_not_clear_a_heated_air_sensor():
-    season = MadeUpSeason([0] * 5, cloudy_days=(4,), fault=FAULTS["air_heated"][1], fault_days=range(3, 5))
-    assert season.days(site_with())[4].reasons == ["air_heated"]
+@pytest.mark.parametrize("fault", ["air_heated", "plate_thermometer_slipped high", "plate_thermometer_slipped low"])
+def test_a_sensor_that_was_never_sound_is_caught_by_physics(fault):
+    season = MadeUpSeason([1, 0] * 3, fault=FAULTS[fault][2], fault_days=range(99))
+    days = season.days(site_with())
+    assert (tally(season, days)["wrong"], bool(named_parts(days[-1]))) == (0, True)
 
 
-def test_a_tree_that_is_coming_into_leaf_gets_no_verdict():
-    budding = setting(leaf_share=lambda now: 0.15 * (now.day + 1), stress=lambda now: 1)
-    days = MadeUpSeason([0] * 4, fault=budding, fault_days=range(4)).days(site_with())
-    assert [day.reasons for day in days[1:]] == [["leaf_loss"]] * 3
-
-
-def test_without_any_sign_of_the_sun_only_stress_can_be_told():
-    blind = setting(irradiance_w_m2=lambda now: None)
-    days = MadeUpSeason([0, 1], fault=blind, fault_days=range(2)).days(site_with())
-    assert [(day.alert, day.reasons[0]) for day in days] == [(None, "sunshine_unknown"), (True, "sunshine_unknown")]
+def test_without_any_sign_of_the_sun_only_stress_can_be_told_unless_there_is_a_dry_leaf():
+    season = MadeUpSeason([0, 1], fault=setting(irradiance_w_m2=lambda now: None), fault_days=range(2))
+    assert [(day.alert, day.reasons) for day in season.days(site_with())] == [(None, ["sunshine_unknown"]), (True, [])]
+    assert [day.alert for day in season.days(site_with(references={"dry": outline(DRY)}))] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -122,39 +150,19 @@ def test_a_longitude_of_the_wrong_sign(longitude, zone, is_wrong):
     assert ("wrong_longitude" in season.readings[0].reasons) == is_wrong
 
 
-@pytest.mark.parametrize("offset_k", [3, -2.5])
-def test_a_thermometer_that_is_wrong_from_the_first_day_is_caught_and_can_be_mended(offset_k):
-    wrong = setting(thermometer_c=lambda now: now.plate_c + offset_k)
-    days = MadeUpSeason([0, 1, 0, 1, 0], fault=wrong, fault_days=range(3)).days(site_with())
-    assert [day.alert for day in days] == [None, None, None, True, False]
+def test_a_seized_wind_sensor_clears_no_dry_tree_and_is_named():
+    days = MadeUpSeason([0] + [1] * 5, fault=setting(wind_m_s=lambda now: 0), fault_days=range(1, 9)).days(site_with())
+    assert ([day.alert for day in days[1:]], days[-1].reasons) == ([True] * 5, ["wind_sensor_stuck"])
 
 
-def test_shielding_an_air_sensor_better_is_no_lasting_fault():
-    slightly_heated = setting(air_c=lambda now: now.air_c + 1.5 * now.sun)
-    days = MadeUpSeason([0] * 7 + [1], fault=slightly_heated, fault_days=range(4)).days(site_with())
-    assert [day.alert for day in days[-2:]] == [False, True]
+def test_fog_that_lifts_and_a_bright_low_sun_blame_no_part():
+    def odd_morning(now):
+        if now.hour < 10:
+            now.humidity_pct = 100
+            now.irradiance_w_m2 *= 1.4
 
-
-def test_a_heated_air_sensor_teaches_the_reference_tree_s_line_nothing():
-    season = MadeUpSeason([0] * 19 + [1], LEMON, fault=FAULTS["air_heated"][1], fault_days=range(7, 18))
-    days = season.days(site_with(**REFERENCE))
-    assert "air_reads_warm" in days[8].reasons
-    assert [day.alert for day in days[-2:]] == [False, True]
-
-
-def test_a_tree_far_below_its_own_baseline_is_not_cleared_afterwards():
-    season = MadeUpSeason([0] * 9 + [1, 1], LEMON, fault=FAULTS["air_heated"][1], fault_days=range(8, 11))
-    days = season.days(site_with("lemon", plate=False, vouched_days=8))[8:]
-    assert [(day.alert, day.reasons[0]) for day in days] == [(None, "cooler_than_watered")] * 3
-
-
-def test_a_seized_wind_sensor_is_named_and_a_warm_tree_ends_the_all_clear():
-    seized = setting(wind_m_s=lambda now: 0)
-    days = MadeUpSeason([0, 1, 1], fault=seized, fault_days=range(1, 3)).days(site_with())
-    assert [(day.alert, day.reasons[0]) for day in days[1:]] == [(None, "calm"), (None, "wind_sensor_stuck")]
-
-
-def test_a_sound_station_blames_no_part_at_any_hour():
-    season = MadeUpSeason([0, 0, 1, 1], hours=(5.5, 6.5, 8, 11.5, 12, 12.5, 16, 18.5))
+    season = MadeUpSeason(
+        [0] * 6, hours=(5.5, 6.5, 7.5, 8.5, 9.5, 11.5, 12.5, 14, 16, 18.5), fault=odd_morning, fault_days=range(9)
+    )
     season.days(site_with())
     assert [reason for reading in season.readings for reason in reading.causes if reason.part] == []

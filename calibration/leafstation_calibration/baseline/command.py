@@ -39,7 +39,7 @@ def fit_local_baseline(
         raise InputError(
             "say when the tree was well watered: give a CSV of such days, or --config with --from and --to"
         )
-    baseline, used = fit_baseline(record, upper_k)
+    baseline, used = fit_baseline(record, settings, upper_k)
 
     plot_path = out.with_suffix(".svg")
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -79,20 +79,11 @@ def _report(baseline: Baseline, record: Record, used: Observations) -> list[str]
     if baseline.camera == "bare":
         report.append("Too few readings were corrected by a plate, so the line holds for this thermal camera only.")
     if not record.hours_are_solar:
-        report.append(
-            "Midday was taken as 11 to 15 by the file's clock. --latitude and --longitude give solar time, "
-            "and lines by the hour."
-        )
+        report.append("Midday was taken as 11 to 15 by the file's clock. --latitude and --longitude give solar time.")
     return report
 
 
 def _overriding_setting(settings: Settings, out: Path) -> str | None:
     """The setting that keeps a station from using this file, if there is one."""
     crop = settings.crop
-    if crop.method not in ("auto", "idso"):
-        return f'crop.method = "{crop.method}"'
-    if crop.method == "auto" and settings.references:
-        return "[references]"
-    if crop.baseline:
-        return None if crop.baseline.resolve() == out.resolve() else f"crop.baseline = {crop.baseline}"
-    return "crop.well_watered days that it can learn its own line from" if crop.well_watered else None
+    return None if not crop.baseline or crop.baseline.resolve() == out.resolve() else f"crop.baseline = {crop.baseline}"

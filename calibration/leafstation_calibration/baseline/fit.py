@@ -1,65 +1,86 @@
-"""Fit a non-water-stressed baseline."""
+"""Fit the station's model of the tree to well-watered days, and write it down as a line."""
 
-from typing import Literal
+import math
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
-from leafstation.physics.idso import MIDDAY_SOLAR_HOURS, Baseline, Line
+from leafstation.measuring.balance.days import ModelDay
+from leafstation.measuring.balance.fitting import learn
+from leafstation.measuring.balance.priors import line_of, prior_for
+from leafstation.physics.idso import Baseline, Line
 from leafstation.physics.line_fit import robust_line, robust_sd
-from leafstation.support.arrays import Array
+from leafstation.records.tree_day import Hour
+from leafstation.settings.config import Settings
+from leafstation.settings.site import Site
 from leafstation.support.errors import InputError
-from leafstation.verdicts.sampling import MIN_LESSON_VPD_KPA
-from leafstation_calibration.baseline.observations import Observations, Record
+from leafstation.verdicts.rows import medians_of
+from leafstation_calibration.baseline.observations import MIN_LESSON_VPD_KPA, Observations, Record
 
 MIN_VPD_SPAN_KPA = 1.0
 MIN_OBSERVATIONS = 12
-MIN_OBSERVATIONS_PER_HOUR = 20
-MIN_DAYS_PER_HOUR = 5
-MIN_HOURLY_GAIN = 0.05
-"""Hourly lines are kept only if they cut the scatter by this share."""
-HOURLY_GAIN_SIGMAS = 3
 VPD_MARGIN_KPA = 0.3
 MIN_SCATTER_K = 0.2
+OUTLIER_SIGMAS = 3
+MAX_SCATTER_K = 3
+"""Leaves that lie further than this from the model are not those of a well-watered tree."""
 FLATTEST_SLOPE_K_KPA = -0.05
-STEEPEST_SLOPE_K_KPA = -10
-MAX_INTERCEPT_K = 30
 
 
-def fit_baseline(record: Record, upper_k: float | None) -> tuple[Baseline, Observations]:
-    """Returns the baseline and the observations behind it. Without `upper_k`, VPG gives the upper limit.
+def fit_baseline(record: Record, settings: Settings, upper_k: float | None) -> tuple[Baseline, Observations]:
+    """Returns the baseline and the observations behind it. Without `upper_k`, the model gives the upper limit.
 
     True temperatures are used if there are enough of them. Otherwise the line is for what the camera reads bare,
     because a line through both kinds would hold part of the camera's offset.
     """
-    camera: Literal["corrected", "bare"] = "corrected"
     used = record.observations.in_true_temperatures()
-    if _shortfall(used):
-        camera = "bare"
+    is_bare = _shortfall(used) is not None
+    if is_bare:
         used = record.observations.as_the_camera_read()
     shortfall = _shortfall(used)
     if shortfall:
         problem, remedy = shortfall
         raise InputError(f"{record.source}: {problem}; {record.left_out.explained(len(used), otherwise=remedy)}")
+    intercept_k, slope_k_kpa = robust_line(used.vpd_kpa, used.above_air_k)
+    if slope_k_kpa >= FLATTEST_SLOPE_K_KPA:
+        raise InputError(
+            f"{record.source}: the leaves do not cool as the air dries (slope {slope_k_kpa:+.2f} K/kPa); "
+            "use only days when the tree was well watered"
+        )
 
-    lines = [_line_through(used, upper_k)]
-    if not _is_plausible(lines[0]):
-        raise InputError(f"{record.source}: {_why_implausible(lines[0])}")
-    hourly = _hourly_lines(used, upper_k) if record.hours_are_solar else []
-    if hourly and _is_clearly_closer(used, hourly, lines):
-        lines = hourly
+    # A passing cloud or a sprinkler cools single readings by several kelvin.
+    from_trend_k = used.above_air_k - intercept_k - slope_k_kpa * used.vpd_kpa
+    is_usual = np.abs(from_trend_k) <= OUTLIER_SIGMAS * max(robust_sd(from_trend_k), MIN_SCATTER_K)
+    days = _model_days(used.where(is_usual), is_bare)
+    model = learn(prior_for(Site(settings)), days, [0] * len(days))
+    source = f"fitted to {len(used)} observations over {len(days)} days, from {record.source}"
+    baseline = line_of(model, is_bare, source, [hour for day in days for hour in day.midday])
+    (line,) = baseline.lines
+    misses_k = used.above_air_k - line.intercept_k - line.slope_k_kpa * used.vpd_kpa
+    scatter_k = math.hypot(robust_sd(misses_k), float(np.median(misses_k)))
+    if not scatter_k < MAX_SCATTER_K or line.slope_k_kpa >= FLATTEST_SLOPE_K_KPA:
+        raise InputError(
+            f"{record.source}: no watered leaves behave like these; check which columns were read, and their units"
+        )
+    if upper_k is not None:
+        line = replace(line, upper_intercept_k=upper_k, upper_slope_k_kpa=0)
     low_kpa, high_kpa = np.percentile(used.vpd_kpa, (1, 99))
-    baseline = Baseline(
-        tuple(lines),
-        source=f"fitted to {len(used)} observations over {_day_count(used)} days, from {record.source}",
-        leaves=record.leaves,
-        vpd_range_kpa=(
-            round(max(MIN_LESSON_VPD_KPA, low_kpa - VPD_MARGIN_KPA), 2),
-            round(high_kpa + VPD_MARGIN_KPA, 2),
-        ),
-        lower_sd_k=round(max(MIN_SCATTER_K, robust_sd(_misses_k(used, lines))), 2),
-        camera=camera,
-    )
-    return baseline, used
+    vpd_range_kpa = round(max(MIN_LESSON_VPD_KPA, low_kpa - VPD_MARGIN_KPA), 2), round(high_kpa + VPD_MARGIN_KPA, 2)
+    scatter_k = round(max(MIN_SCATTER_K, scatter_k), 2)
+    return replace(
+        baseline, lines=(line,), leaves=record.leaves, vpd_range_kpa=vpd_range_kpa, lower_sd_k=scatter_k
+    ), used
+
+
+def _model_days(seen: Observations, is_bare: bool) -> list[ModelDay]:
+    by_day_and_hour: dict[float, dict[int, list[Hour]]] = defaultdict(lambda: defaultdict(list))
+    columns = seen.day, seen.hour, seen.leaf_c, seen.air_c, seen.humidity_pct, seen.wind_m_s, seen.irradiance_w_m2
+    for day, solar_hour, leaf_c, *weather in np.column_stack(columns).tolist():
+        air_c, humidity_pct, wind_m_s, irradiance_w_m2 = (None if math.isnan(value) else value for value in weather)
+        hour = Hour(solar_hour, 1, leaf_c, leaf_c, air_c, humidity_pct, wind_m_s, irradiance_w_m2)
+        by_day_and_hour[day][int(solar_hour)].append(hour._replace(correction_k=None if is_bare else 0))
+    return [ModelDay([medians_of(readings) for readings in hours.values()]) for hours in by_day_and_hour.values()]
 
 
 def _shortfall(observations: Observations) -> tuple[str, str] | None:
@@ -76,58 +97,9 @@ def _shortfall(observations: Observations) -> tuple[str, str] | None:
     return None
 
 
-def _day_count(observations: Observations) -> int:
-    return len(np.unique(observations.day))
-
-
 def _vpd_span_kpa(observations: Observations) -> float:
     return float(np.ptp(np.percentile(observations.vpd_kpa, (5, 95))))
 
 
-def _line_through(observations: Observations, upper_k: float | None, solar_hour: float | None = None) -> Line:
-    intercept_k, slope_k_kpa = robust_line(observations.vpd_kpa, observations.above_air_k)
-    return Line(round(intercept_k, 3), round(slope_k_kpa, 3), upper_k, solar_hour=solar_hour)
-
-
-def _is_plausible(line: Line) -> bool:
-    return STEEPEST_SLOPE_K_KPA < line.slope_k_kpa < FLATTEST_SLOPE_K_KPA and abs(line.intercept_k) < MAX_INTERCEPT_K
-
-
-def _why_implausible(line: Line) -> str:
-    if line.slope_k_kpa >= FLATTEST_SLOPE_K_KPA:
-        return (
-            f"the leaves do not cool as the air dries (slope {line.slope_k_kpa:+.2f} K/kPa); "
-            "use only days when the tree was well watered"
-        )
-    return f"no leaves follow '{equation(line)}'; check which columns were read, and their units"
-
-
 def equation(line: Line) -> str:
-    hour = "" if line.solar_hour is None else f"{line.solar_hour:g} h: "
-    return f"{hour}leaf - air = {line.intercept_k:.2f} - {-line.slope_k_kpa:.2f} × VPD"
-
-
-def _misses_k(observations: Observations, lines: list[Line]) -> Array:
-    hours = [line.solar_hour or 0 for line in lines]
-    intercept_k = np.interp(observations.hour, hours, [line.intercept_k for line in lines])
-    slope_k_kpa = np.interp(observations.hour, hours, [line.slope_k_kpa for line in lines])
-    return np.asarray(observations.above_air_k - intercept_k - slope_k_kpa * observations.vpd_kpa)
-
-
-def _is_clearly_closer(observations: Observations, hourly: list[Line], single: list[Line]) -> bool:
-    """More lines always fit a little better, so the misses must shrink by more than chance would shrink them."""
-    single_k, hourly_k = (np.abs(_misses_k(observations, lines)) for lines in (single, hourly))
-    gains_k = single_k - hourly_k
-    is_beyond_chance = gains_k.mean() > HOURLY_GAIN_SIGMAS * gains_k.std() / np.sqrt(len(gains_k))
-    return bool(is_beyond_chance and np.median(hourly_k) < (1 - MIN_HOURLY_GAIN) * np.median(single_k))
-
-
-def _hourly_lines(observations: Observations, upper_k: float | None) -> list[Line]:
-    """Empty unless every hour of the window has enough to stand on."""
-    lines = []
-    for hour in np.arange(*MIDDAY_SOLAR_HOURS) + 0.5:
-        part = observations.where(np.abs(observations.hour - hour) <= 0.5)
-        if len(part) < MIN_OBSERVATIONS_PER_HOUR or _day_count(part) < MIN_DAYS_PER_HOUR or _shortfall(part):
-            return []
-        lines.append(_line_through(part, upper_k, float(hour)))
-    return lines if all(map(_is_plausible, lines)) else []
+    return f"leaf - air = {line.intercept_k:.2f} - {-line.slope_k_kpa:.2f} × VPD"

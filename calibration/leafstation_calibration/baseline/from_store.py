@@ -2,21 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from datetime import date, datetime, time, timedelta, timezone
 from itertools import groupby
 
 import numpy as np
 
+from leafstation.physics.idso import MIDDAY_SOLAR_HOURS
 from leafstation.records.message import parse_utc, utc_text
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason, Severity
 from leafstation.settings.config import StationConfig
 from leafstation.storage.store import open_store_to_read
 from leafstation.support.errors import InputError
-from leafstation.verdicts.midday import SUSPECT_RUN
-from leafstation.verdicts.sampling import is_midday, objections_to_lesson
 from leafstation.weather.logger.timestamps import DAY_S
 from leafstation_calibration.baseline.observations import (
+    MIN_LESSON_VPD_KPA,
     NOT_MIDDAY,
     TOO_HUMID,
     Observations,
@@ -30,6 +31,7 @@ from leafstation_calibration.baseline.observations import (
 from leafstation_calibration.left_out import Cause, LeftOut
 
 SIMULATED = Cause("simulated", "add days of real readings", is_expected=True)
+SUSPECT_READINGS = 2
 EARLIEST_DAY = date(1970, 1, 2)
 LATEST_DAY = date(2999, 1, 1)
 
@@ -60,7 +62,7 @@ class _ReadingFilter:
     def __init__(self, longitude_deg: float, site_has_plate: bool) -> None:
         self._longitude_deg = longitude_deg
         self._site_has_plate = site_has_plate
-        self.rows: dict[bool, list[tuple[float, ...]]] = defaultdict(list)
+        self.rows: dict[bool, list[tuple[float | None, ...]]] = defaultdict(list)
         """By whether they are simulated. Each row holds the fields of `Observations`."""
         self.left_out = LeftOut()
 
@@ -68,7 +70,7 @@ class _ReadingFilter:
         for day, of_one_day in groupby(readings, self._solar_day):
             midday = []
             for reading in of_one_day:
-                if is_midday(reading):
+                if MIDDAY_SOLAR_HOURS[0] <= (reading.solar_hour or 0) <= MIDDAY_SOLAR_HOURS[1]:
                     midday.append(reading)
                 else:
                     self.left_out.add(NOT_MIDDAY)
@@ -85,30 +87,28 @@ class _ReadingFilter:
         if real:  # A trial run must not bend a real tree's line.
             self.left_out.add(SIMULATED, len(simulated))
         source = "simulated readings" if simulated and not real else "the station's readings"
-        columns = np.array(real or simulated, float).reshape(-1, 6).T
+        columns = np.array(real or simulated, float).reshape(-1, len(fields(Observations))).T
         return Record(Observations(*columns), self.left_out, "sunlit", hours_are_solar=True, source=source)
 
     def _solar_day(self, reading: Reading) -> float:
         assert reading.time
         return (parse_utc(reading.time).timestamp() / DAY_S + self._longitude_deg / 360) // 1
 
-    def _row(self, day: float, reading: Reading) -> tuple[float, ...]:
-        assert reading.solar_hour is not None and reading.vpd_kpa is not None
-        assert reading.leaf_temp_c is not None and reading.air_temp_c is not None
+    def _row(self, day: float, reading: Reading) -> tuple[float | None, ...]:
         correction_k = reading.camera_correction_k
         by_plate = was_plate_corrected(reading.corrected_by, correction_k is not None, self._site_has_plate)
-        above_air_k = reading.leaf_temp_c - reading.air_temp_c
-        return day, reading.solar_hour, reading.vpd_kpa, above_air_k, correction_k or 0, by_plate
+        weather = reading.air_temp_c, reading.humidity_pct, reading.wind_m_s, reading.irradiance_w_m2
+        return day, reading.solar_hour, reading.leaf_temp_c, *weather, correction_k or 0, by_plate
 
 
 def _suspect_sensor(midday: Sequence[Reading]) -> Reason | None:
     """A sensor that was caught giving wrong numbers was probably giving them all that day."""
     counts = Counter(reason for reading in midday for reason in reading.causes if reason.severity == Severity.SUSPECT)
-    return next((reason for reason, count in counts.most_common() if count >= SUSPECT_RUN), None)
+    return next((reason for reason, count in counts.most_common() if count >= SUSPECT_READINGS), None)
 
 
 def _why_left_out(reading: Reading) -> Cause | None:
-    reason = why_unusable(reading.causes) or next(iter(objections_to_lesson(reading)), None)
-    if reason == Reason.LOW_VPD:
-        return TOO_HUMID
-    return Cause.of(reason) if reason else None
+    reason = why_unusable(reading.causes)
+    if reason or reading.vpd_kpa is None or reading.leaf_temp_c is None:
+        return Cause.of(reason or (Reason.NO_WEATHER if reading.vpd_kpa is None else Reason.TOO_FEW_LEAVES))
+    return TOO_HUMID if reading.vpd_kpa < MIN_LESSON_VPD_KPA else None

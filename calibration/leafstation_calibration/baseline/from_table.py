@@ -8,18 +8,17 @@ import numpy as np
 
 from leafstation.measuring.situation import Sun
 from leafstation.measuring.validity import MIN_IRRADIANCE_W_M2, WIND_RANGE_M_S
-from leafstation.physics.air import vpd_kpa
 from leafstation.physics.idso import MIDDAY_SOLAR_HOURS, Leaves
-from leafstation.records.reasons import Reason
+from leafstation.records.reasons import Reason, current_codes
 from leafstation.settings.config import Settings
 from leafstation.support.arrays import Array
 from leafstation.support.errors import InputError
-from leafstation.verdicts.sampling import MIN_LESSON_VPD_KPA
 from leafstation.weather.logger.table import LoggerTable, TableReader
 from leafstation.weather.logger.timestamps import DAY_S, EPOCH
 from leafstation.weather.series import rain_samples
 from leafstation.weather.values import split_number
 from leafstation_calibration.baseline.observations import (
+    MIN_LESSON_VPD_KPA,
     NOT_MIDDAY,
     TOO_HUMID,
     Observations,
@@ -48,12 +47,16 @@ def from_table(path: Path, reader: TableReader, settings: Settings, region: str 
     require_one_tree(set(table.regions), region)
     solar_hours = _solar_hours(path, table, settings)
     values = table.values
+    gaps = np.full(len(table.wall_s), np.nan)
     export = _ExportedFields(table, may_have_plate(settings))
     observations = Observations(
         day=table.wall_s // DAY_S,
         hour=table.wall_s % DAY_S / 3600 if solar_hours is None else solar_hours,
-        vpd_kpa=np.fromiter(map(vpd_kpa, values["air_temp"], values["humidity"]), float),
-        above_air_k=values["canopy_temp"] - values["air_temp"],
+        leaf_c=values["canopy_temp"],
+        air_c=values["air_temp"],
+        humidity_pct=values["humidity"],
+        wind_m_s=values.get("wind", gaps),
+        irradiance_w_m2=values.get("irradiance", gaps),
         correction_k=export.corrections_k,
         is_true=export.is_true,
     )
@@ -143,7 +146,7 @@ class _ExportedFields:
         for row in range(row_count):
             correction = split_number(texts["camera_correction_k"][row])
             corrected_by = texts["corrected_by"][row] if "corrected_by" in texts else None
-            codes = texts["reasons"][row].split()
+            codes = current_codes(texts["reasons"][row].split())
             self.corrections_k[row] = correction[0] if correction else 0
             self.is_true[row] = was_plate_corrected(corrected_by, bool(correction), site_has_plate)
             self._objections[row] = why_unusable(known_reasons[code] for code in codes if code in known_reasons)

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from datetime import date
 
+import numpy as np
+
+from leafstation.physics.air import vpd_kpa
 from leafstation.physics.idso import MIDDAY_SOLAR_HOURS, Leaves
 from leafstation.records.reasons import Reason, Severity
 from leafstation.settings.config import Settings
@@ -11,9 +14,19 @@ from leafstation.settings.site import OFFSET_FILE, REGIONS_FILE, Drawing
 from leafstation.support.arrays import Array
 from leafstation.support.documents import load_json
 from leafstation.support.errors import InputError
-from leafstation.verdicts.sampling import ABOUT_THE_BASELINE, MIN_LESSON_VPD_KPA
 from leafstation_calibration.left_out import Cause, LeftOut
 
+MIN_LESSON_VPD_KPA = 1.0
+ABOUT_THE_INDEX = {
+    Reason.NO_CROP,
+    Reason.NO_REFERENCE,
+    Reason.OUTSIDE_SOLAR_WINDOW,
+    Reason.LOW_VPD,
+    Reason.HIGH_VPD,
+    Reason.IMPLAUSIBLE_INDEX,
+    Reason.LEARNING_BASELINE,
+}
+"""These withhold an index, but say nothing against the leaves' temperature or the weather."""
 DOUBTS = {
     Reason.PLATE_FAULT,
     Reason.LENS_DIRTY,
@@ -43,11 +56,16 @@ class Period:
 
 @dataclass(frozen=True)
 class Observations:
+    """NaN is what was not measured."""
+
     day: Array
     """Days since 1970."""
     hour: Array
-    vpd_kpa: Array
-    above_air_k: Array
+    leaf_c: Array
+    air_c: Array
+    humidity_pct: Array
+    wind_m_s: Array
+    irradiance_w_m2: Array
     correction_k: Array
     """What had been added to the leaves' temperature for the camera's offset."""
     is_true: Array
@@ -56,6 +74,14 @@ class Observations:
     def __len__(self) -> int:
         return len(self.day)
 
+    @property
+    def vpd_kpa(self) -> Array:
+        return vpd_kpa(self.air_c, self.humidity_pct)
+
+    @property
+    def above_air_k(self) -> Array:
+        return np.asarray(self.leaf_c - self.air_c)
+
     def where(self, keep: Array) -> "Observations":
         return Observations(*(getattr(self, field.name)[keep] for field in fields(self)))
 
@@ -63,7 +89,7 @@ class Observations:
         return self.where(self.is_true.astype(bool))
 
     def as_the_camera_read(self) -> "Observations":
-        return replace(self, above_air_k=self.above_air_k - self.correction_k)
+        return replace(self, leaf_c=self.leaf_c - self.correction_k)
 
 
 @dataclass(frozen=True)
@@ -81,7 +107,7 @@ def why_unusable(reasons: Iterable[Reason]) -> Reason | None:
     against = [
         reason
         for reason in reasons
-        if reason in DOUBTS or (reason.severity > Severity.CAUTION and reason not in ABOUT_THE_BASELINE)
+        if reason in DOUBTS or (reason.severity > Severity.CAUTION and reason not in ABOUT_THE_INDEX)
     ]
     return max(against, key=lambda reason: reason.severity, default=None)
 

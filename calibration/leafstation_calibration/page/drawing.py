@@ -19,7 +19,6 @@ from leafstation_calibration.page.session import Session
 MAX_CORNERS = 500
 MAX_SHAPES = 100
 CONFIG_TABLES = {"tree": "[[regions]]", "plate": "[plate]", "wet": "[references]", "dry": "[references]"}
-PARTNERS = {"wet": "dry", "dry": "wet"}
 
 
 class PageShape(Table):
@@ -58,8 +57,7 @@ def _page_shapes(regions: list[Region], plate: Polygon | None, references: Refer
     if plate:
         shapes.append(PageShape(kind="plate", name="plate", polygon=plate))
     if references:
-        shapes.append(PageShape(kind="wet", name="wet", polygon=references.wet))
-        shapes.append(PageShape(kind="dry", name="dry", polygon=references.dry))
+        shapes += [PageShape(kind=kind, name=kind, polygon=polygon) for kind, polygon in references.polygons.items()]
     return shapes
 
 
@@ -86,13 +84,12 @@ def _with_polygon(shape: PageShape, corners: Array) -> PageShape:
 
 def drawing_of(shapes: list[PageShape], session: Session) -> Drawing:
     surfaces = {shape.kind: shape.polygon for shape in shapes if shape.kind != "tree"}
-    has_both = "wet" in surfaces and "dry" in surfaces
     content = {
         "format": 1,
         "visible_size": session.shot.frames.photo.size,
         "regions": [shape.model_dump(exclude={"kind"}) for shape in shapes if shape.kind == "tree"],
         "plate": surfaces.get("plate"),
-        "references": {"wet": surfaces["wet"], "dry": surfaces["dry"]} if has_both else None,
+        "references": {"wet": surfaces.get("wet"), "dry": surfaces["dry"]} if "dry" in surfaces else None,
     }
     return validate(Drawing, content, None)
 
@@ -108,9 +105,8 @@ def _geometry_fault(shape: PageShape, shapes: list[PageShape]) -> str | None:
         return "encloses next to nothing; draw it larger" if is_too_small else str(error)
     if sum((other.kind, other.name) == (shape.kind, shape.name) for other in shapes) > 1:
         return "another has the same name; rename one"
-    partner = PARTNERS.get(shape.kind)
-    if partner and not any(other.kind == partner for other in shapes):
-        return f"needs a {partner} surface to go with it; draw that too, or remove this one"
+    if shape.kind == "wet" and not any(other.kind == "dry" for other in shapes):
+        return "needs a dry leaf to go with it; draw that too, or remove this one"
     return None
 
 
@@ -148,7 +144,7 @@ def _require_method_shapes(drawing: Drawing, session: Session) -> None:
     settings = drawing.added_to(session.config)
     method = settings.crop.method
     advice = 'or set method = "auto" in the config and start this again'
-    if method == "references" and not settings.references:
+    if method == "references" and not (settings.references and settings.references.wet):
         raise InputError(f'the config\'s method, "references", needs a wet and a dry surface; draw both, {advice}')
     if method == "reference-tree" and not any(region.well_watered for region in settings.regions):
         raise InputError(f'the config\'s method, "reference-tree", needs a reference tree; mark one, {advice}')
@@ -176,7 +172,7 @@ def _try_on_frames(
         if any(other.kind == shape.kind for other in configured):
             verdict.problem = f"is ignored while the config has its own {CONFIG_TABLES[shape.kind]}; remove one of them"
             verdict.prevents_saving = is_new
-        elif (shape.kind, shape.name) in checks and (shape.kind not in PARTNERS or drawing.references):
+        elif (shape.kind, shape.name) in checks:
             check = checks[shape.kind, shape.name]
             verdict.reads = check.reads
             verdict.problem = check.problem

@@ -1,40 +1,25 @@
-"""Pair each day's pressure-chamber values with the index that the station stored for that tree and day."""
+"""Pair each day's pressure-chamber values with that day's index, by the model that the station has now."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from statistics import median
 from typing import NamedTuple
 
 from leafstation.records.reasons import Reason, Severity
-from leafstation.records.summary import DailySummary
 from leafstation.settings.config import WHOLE_VIEW
+from leafstation.settings.site import Lesson
 from leafstation.support.errors import InputError
+from leafstation.verdicts.evidence import faults, stress_by
+from leafstation.verdicts.learning import lesson
+from leafstation.verdicts.readiness import needs_of
+from leafstation.verdicts.season import Day, Season
 from leafstation_calibration.left_out import Cause, LeftOut
 from leafstation_calibration.thresholds.chamber_columns import spell
 from leafstation_calibration.thresholds.chamber_table import Leaf
 
-DISQUALIFYING_REASONS = (Reason.CLOCK_UNVERIFIED, Reason.TOO_FEW_READINGS, Reason.EARLIER_VERDICT)
-"""With these a day may have an index, but too weak a one to fit to."""
 NOT_MIDDAY = Cause("not taken around midday", "the index can only be compared with midday values")
-
-
-class Scale(NamedTuple):
-    """Indices can be compared only within one scale."""
-
-    crop: str | None
-    method: str | None
-    baseline: str | None
-    simulated: bool
-
-    @classmethod
-    def of(cls, day: DailySummary) -> "Scale":
-        return cls(day.crop, day.method, day.baseline, day.simulated)
-
-    def __str__(self) -> str:
-        words = f"method {self.method}, baseline {self.baseline or 'none'}"
-        return f"{words}, simulated" if self.simulated else words
 
 
 class TreeDay(NamedTuple):
@@ -49,33 +34,41 @@ class TreeDay(NamedTuple):
 @dataclass(frozen=True)
 class Pairing:
     tree_days: list[TreeDay]
-    scale: Scale
     left_out: LeftOut
     """Counts leaves."""
 
 
-def pair_with_days(leaves: Sequence[Leaf], stored: Mapping[str, Sequence[DailySummary]], region: str | None) -> Pairing:
-    """`stored` holds each of the station's trees with its days, oldest first. `region` picks one tree."""
+def pair_with_days(leaves: Sequence[Leaf], season: Season, today: date, region: str | None) -> Pairing:
+    """The levels will judge the days to come, so each day is put on today's scale. `region` picks one tree."""
     left_out = LeftOut()
-    potentials_mpa = _by_tree_and_day(leaves, list(stored), region, left_out)
-    trees = sorted({tree for tree, _ in potentials_mpa})
-    if not trees:
+    potentials_mpa = _by_tree_and_day(leaves, season.site.region_names, region, left_out)
+    if not potentials_mpa:
         raise InputError(f"none of the table's values can be used: {left_out.explained(kept=0, otherwise='add some')}")
-    newest = {tree: _newest_with_index(tree, stored[tree]) for tree in trees}
-    scale = _shared_scale(newest)
-    by_date = {(tree, day.date): day for tree in trees for day in stored[tree]}
+    for need in needs_of(season.site):
+        if need.reason == Reason.NO_WATERED_LEVEL:
+            raise InputError(
+                f"the station does not know a well-watered tree yet, so its scale will change; {need.advice}"
+            )
+    first_day = next(season.record.dates(date.min), today)
+    not_stored = Cause("on days that are not stored", f"check the dates: the station has {first_day} to {today}")
 
     tree_days = []
     for (tree, day), values_mpa in sorted(potentials_mpa.items()):
-        summary = by_date.get((tree, day.isoformat()))
-        cause = _why_unusable(summary, scale) if summary else _no_such_day(stored[tree])
-        if cause:
-            left_out.add(cause, len(values_mpa))
+        is_stored = day <= today and season.day(day).row(tree)
+        index = _index(season.day(day), tree, lesson(season.day(today), tree)) if is_stored else not_stored
+        if isinstance(index, Cause):
+            left_out.add(index, len(values_mpa))
         else:
-            assert summary and summary.cwsi is not None
-            watered = newest[tree].watered_cwsi or 0
-            tree_days.append(TreeDay(tree, day, median(values_mpa), (summary.cwsi - watered) / (1 - watered)))
-    return Pairing(tree_days, scale, left_out)
+            tree_days.append(TreeDay(tree, day, median(values_mpa), index))
+    return Pairing(tree_days, left_out)
+
+
+def _index(day: Day, tree: str, taught: Lesson) -> float | Cause:
+    for reason in faults(day, tree):
+        if reason.severity >= Severity.FAILURE or reason == Reason.PLATE_FAULT:
+            return Cause.of(reason)
+    stress = stress_by(day, tree, taught)
+    return stress.cwsi if stress else Cause("on days without an index", "measure on clear, dry middays")
 
 
 def _by_tree_and_day(
@@ -123,39 +116,3 @@ def _match_tree_names(names: set[str | None], trees: Sequence[str], region: str 
     if only_tree or len(written) <= 1:
         remedy += f", or give --region {only_tree or 'NAME'} if every value stands for that tree"
     raise InputError(f"{problem}; {remedy}")
-
-
-def _newest_with_index(tree: str, days: Sequence[DailySummary]) -> DailySummary:
-    newest = next((day for day in reversed(days) if day.cwsi is not None), None)
-    if not newest:
-        raise InputError(f"the station has stored no day with an index for {tree}; 'leafstation doctor' says why")
-    if Reason.NO_WATERED_LEVEL in newest.causes or (newest.learning and newest.watered_cwsi is None):
-        raise InputError(
-            f"{tree} gets no verdict by method {newest.method} until its well-watered level is known, "
-            "so alert levels would not be used; list days under crop.well_watered, and wait for it to be learned"
-        )
-    return newest
-
-
-def _shared_scale(newest: Mapping[str, DailySummary]) -> Scale:
-    """The levels will judge the days to come, so they are fitted on the scale that the station uses now."""
-    scales = {tree: Scale.of(day) for tree, day in newest.items()}
-    if len(set(scales.values())) > 1:
-        listed = "; ".join(f"{tree} by {scale}" for tree, scale in scales.items())
-        raise InputError(f"the trees are not measured alike ({listed}); fit one at a time with --region NAME")
-    return next(iter(scales.values()))
-
-
-def _no_such_day(days: Sequence[DailySummary]) -> Cause:
-    return Cause("on days that are not stored", f"check the dates: the station has {days[0].date} to {days[-1].date}")
-
-
-def _why_unusable(day: DailySummary, scale: Scale) -> Cause | None:
-    for reason in day.causes:
-        if reason.severity >= Severity.FAILURE or reason == Reason.PLATE_FAULT:
-            return Cause.of(reason)
-    if day.cwsi is None or day.quality == "invalid":
-        return Cause("on days without an index", "measure on clear, dry middays")
-    if Scale.of(day) != scale:
-        return Cause(f"on days of another scale ({Scale.of(day)})", f"add values taken under the present one ({scale})")
-    return next((Cause.of(reason) for reason in day.causes if reason in DISQUALIFYING_REASONS), None)

@@ -6,14 +6,18 @@ from pathlib import Path
 import click
 import numpy as np
 
+from leafstation.equipment.site import station_site
+from leafstation.records.message import parse_utc
 from leafstation.report.plots import Line, Point, scatter_svg
 from leafstation.settings.config import StationConfig
-from leafstation.settings.site import load_site
 from leafstation.storage.store import open_store_to_read
+from leafstation.storage.stored_record import StoredRecord
 from leafstation.support.atomic import write_atomically
 from leafstation.support.command_line import printable
 from leafstation.support.documents import load_toml
 from leafstation.support.errors import InputError, suggest
+from leafstation.verdicts.rows import solar_date
+from leafstation.verdicts.season import Season
 from leafstation_calibration.thresholds.chamber_days import Pairing, pair_with_days
 from leafstation_calibration.thresholds.chamber_table import TableHints, read_chamber_table
 from leafstation_calibration.thresholds.fit import MIN_DAYS, ChamberLine, levels_at, require_measured, why_too_weak
@@ -29,17 +33,22 @@ def suggest_levels(
     plot_path = out or config.station.data_dir / PLOT_FILE
     if plot_path.suffix.lower() != ".svg":
         raise InputError(f"--out: {plot_path} must be an SVG file, such as {PLOT_FILE}")
-    trees = load_site(config).region_names
+    site = station_site(config)
+    trees = site.region_names
     if region and region not in trees:
         raise InputError(f"--region: the station has no tree '{region}'; {suggest(region, trees)}")
     table = read_chamber_table(table_path, trees, hints)
     with open_store_to_read(config.station.data_dir) as store:
-        stored = {tree: store.days(tree) for tree in trees}
-    try:
-        pairing = pair_with_days(table.leaves, stored, region)
-        line = _fit(pairing)
-    except InputError as error:
-        raise InputError(f"{table_path}: {error}") from None
+        latest = store.latest()
+        if not latest:
+            raise InputError("the station has stored no readings yet; 'leafstation doctor' says why")
+        newest = max(latest, key=lambda reading: reading.time or "")
+        season = Season(StoredRecord.to_read(store, site), site, newest.simulated)
+        try:
+            pairing = pair_with_days(table.leaves, season, solar_date(parse_utc(newest.time or ""), site), region)
+            line = _fit(pairing)
+        except InputError as error:
+            raise InputError(f"{table_path}: {error}") from None
 
     require_measured(line, target_mpa)
     problem = why_too_weak(line, target_mpa)
@@ -85,7 +94,7 @@ def _remarks(pairing: Pairing, line: ChamberLine, target_mpa: float, off_below: 
         f"The alert starts at {target_mpa:g} MPa (the level is good to ± {line.sd_at(target_mpa):.2f}) "
         f"and ends at {line.potential_at_mpa(off_below):.2f} MPa",
         f"One day's index gives the potential to about ± {line.scatter / -line.slope_per_mpa:.2f} MPa",
-        f"These levels hold only for {pairing.scale}",
+        "Fit them again after listing other well-watered days, or changing the reference tree",
     ]
 
 

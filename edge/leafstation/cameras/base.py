@@ -79,9 +79,10 @@ class Cameras(ABC):
     @staticmethod
     def is_day(config: StationConfig, now: datetime) -> bool:
         """Whether there is light to capture by."""
-        from leafstation.physics.sun import clear_sky_irradiance_w_m2
+        from leafstation.physics.sun import clear_sky_w_m2, solar_hour
 
-        return clear_sky_irradiance_w_m2(now, config.station.latitude, config.station.longitude) > 0
+        place = config.station
+        return clear_sky_w_m2(now.date(), solar_hour(now, place.longitude), place.latitude) > 0
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,28 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
 from pydantic_core import to_json
 
-from leafstation.cli.output import chosen_layout, output_options
+from leafstation.cli.output import chosen_layout, output_options, print_messages
 from leafstation.offline.table_index import NEEDED, TablePart, part_readings, table_parts
 from leafstation.records.reading import Reading
+from leafstation.records.summary import DailySummary
+from leafstation.settings.config import StationConfig
 from leafstation.settings.options import setting_options, settings_from
 from leafstation.settings.site import Site, load_site
 from leafstation.storage.export import text_chunks
 from leafstation.support.batch import submitted_ahead, usable_cores
 from leafstation.support.command_line import PATH, printable
+from leafstation.support.documents import load_toml
 from leafstation.support.errors import InputError
 from leafstation.weather.logger.table import TableReader
+
+if TYPE_CHECKING:
+    from leafstation.verdicts.record import RecordInMemory
 
 MAX_LINES_NAMED = 5
 FLAGS = ("--crop", "--method", "--baseline", "--uncertainty", "--column", "--unit", "--date-order", "--timezone")
@@ -73,23 +79,53 @@ def _print_parts(parts: Iterator[TablePart], site: Site, file_name: str, layout:
             sys.stdout.write(text.result())
 
 
+def _station_record(site: Site, config_path: Path | None) -> "RecordInMemory":
+    """A station's config brings its events and irrigations, so that its export is judged as it was."""
+    from leafstation.storage.store import STORE_FILE, open_store_to_read
+    from leafstation.verdicts.record import RecordInMemory
+
+    folder = site.settings.station.data_dir
+    if not folder and config_path and site.settings.camera:
+        folder = load_toml(StationConfig, config_path).station.data_dir
+    if not folder or not (folder / STORE_FILE).exists():
+        return RecordInMemory()
+    with open_store_to_read(folder) as store:
+        return RecordInMemory(store.events(), store.irrigations())
+
+
+def _print_days(reader: TableReader, left_out: LeftOutRows, site: Site, options: dict[str, Any], layout: str) -> None:
+    from leafstation.offline.table_days import READING_COLUMNS, table_summaries
+
+    parts = left_out.watching(table_parts(reader, READING_COLUMNS))
+    summaries = list(table_summaries(parts, site, _station_record(site, options["config"])))
+    if not summaries:
+        raise InputError("--daily: no row is from between 10 and 15 solar time; check --timezone and --longitude")
+    print_messages(summaries, DailySummary, layout)
+
+
 @click.command()
 @click.argument("table", type=PATH)
 @output_options
+@click.option("--daily", is_flag=True, help="Print each region's daily verdicts, as a station would have given them.")
 @setting_options(*FLAGS, "--latitude", "--longitude")
-def index(table: Path, **options: Any) -> None:
-    """The stress index for each row of a table, as CSV.
+def index(table: Path, daily: bool, **options: Any) -> None:
+    """The stress index for each row of a table, or the verdict for each day, as CSV.
 
     TABLE has canopy temperature, air temperature and humidity, and may have time, plot, wind, sunshine and rain.
     """
     layout = chosen_layout(options) or "csv"
-    site = load_site(settings_from(options))
-    if site.method in ("references", "reference-tree"):
-        raise InputError(f"--method: '{site.method}' needs its reference in the picture; give --method idso or jackson")
+    site = load_site(settings_from(options, has_pictures=False))
+    if site.method in ("references", "reference-tree") and not daily:
+        raise InputError(
+            f"--method: '{site.method}' needs its reference in the picture; give --method idso, or --daily"
+        )
     if site.method is None:
         raise InputError("--crop: is needed for an index; give it, or a --baseline")
-    reader = TableReader(table, site.settings.weather, NEEDED)
+    reader = TableReader(table, site.settings.weather, (*NEEDED, "time") if daily else NEEDED)
     click.echo(printable(reader.description()), err=True)
     left_out = LeftOutRows()
-    _print_parts(left_out.watching(table_parts(reader)), site, printable(str(table)), layout)
+    if daily:
+        _print_days(reader, left_out, site, options, layout)
+    else:
+        _print_parts(left_out.watching(table_parts(reader)), site, printable(str(table)), layout)
     left_out.report(table)

@@ -21,7 +21,6 @@ from leafstation.support.batch import Batch
 from leafstation.support.clock import Span
 from leafstation.support.command_line import PATH
 from leafstation.support.documents import load_json
-from leafstation.verdicts.chain import Chain, last_summaries
 from leafstation.vision.segmenter import OnnxSegmenter
 
 
@@ -48,14 +47,14 @@ def reprocess(
     if calibration:
         site = replace(site, alignment=load_json(Calibration, calibration))
     batch = Batch("Reprocessing", archived_paths(folder))
-    chain = Chain(site, OnnxSegmenter(config.model.path, batch.threads_per_item, config.model.provider))
+    segmenter = OnnxSegmenter(config.model.path, batch.threads_per_item, config.model.provider)
     layout = "jsonl" if as_json else layout
     with ExitStack() as stack:
         store = stack.enter_context(open_store_to_read(folder)) if (folder / STORE_FILE).exists() else None
-        outcomes = Reprocessing(chain, store, span, calibration is not None).outcomes(batch)
+        reprocessing = Reprocessing(site, segmenter, store, span, calibration is not None)
         if daily:
-            print_records((summary.to_json() for summary in last_summaries(outcomes)), DailySummary, layout)
+            print_records((summary.to_json() for summary in reprocessing.summaries(batch)), DailySummary, layout)
         else:
-            print_records((reading.to_json() for outcome in outcomes for reading in outcome.readings), Reading, layout)
+            print_records((reading.to_json() for reading in reprocessing.readings(batch)), Reading, layout)
     if batch.failures:
         sys.exit(1)

@@ -79,7 +79,7 @@ def print_with_legend(table: Table, legend: Sequence[str]) -> None:
 
 def print_days(summaries: Sequence[DailySummary]) -> None:
     if not summaries:
-        click.echo("No file was taken between 11 and 15 solar time, so there is no day to summarise.", err=True)
+        click.echo("No file was taken between 10 and 15 solar time, so there is no day to summarise.", err=True)
         return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for title in ("Date", "Region", "State"):

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site_files import site_files
-from leafstation.storage.resuming import MAX_READINGS_REPLAYED
 from leafstation.storage.store import STORE_FILE, Store
 from leafstation.support.errors import InputError
 from leafstation.watch.memory import WATCH_FILE, load_memory
 
+LAST_READINGS_CHECKED = 20_000
 MAX_CHECKED_WHOLE_BYTES = 200_000_000
 """A card reads this in about ten seconds. Of a larger store, only what the station itself reads is checked."""
 
@@ -68,10 +68,10 @@ def _check_store(path: Path) -> Iterator[DamagedFile]:
 
 
 def _read_startup_rows(store: Store) -> None:
-    store.checkpoint()
+    store.events()
     store.latest()
     store.latest_days()
     store.irrigations()
     store.backlog()
-    for _ in store.captures(after=store.last_number() - MAX_READINGS_REPLAYED):
+    for _ in store.captures(after=store.last_number() - LAST_READINGS_CHECKED):
         pass

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar, get_args
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from leafstation.records.message import utc_text
-from leafstation.records.reasons import Quality
+from leafstation.records.reasons import Quality, current_codes
 from leafstation.records.summary import RIDE_OUT, DailySummary, State
 from leafstation.storage.migration import upgrade_summary
 from leafstation.support.command_line import printable
@@ -18,6 +18,7 @@ MAX_SENTENCE_CHARACTERS = 4000
 
 Word = Annotated[str, AfterValidator(lambda text: printable(text[:MAX_WORD_CHARACTERS]))]
 Words = Annotated[list[Word], AfterValidator(lambda words: words[:MAX_WORDS])]
+Codes = Annotated[Words, AfterValidator(current_codes)]
 Sentence = Annotated[str, AfterValidator(lambda text: printable(text[:MAX_SENTENCE_CHARACTERS]))]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(9000, 1, 1))]
 Moment = Annotated[
@@ -46,7 +47,7 @@ def read(kind: type[Kind], payload: bytes) -> Kind | None:
 
 class ReceivedReading(Received):
     time: Moment | None = None
-    reasons: Words = []
+    reasons: Codes = []
     simulated: bool = False
 
 
@@ -67,7 +68,7 @@ class ReceivedDay(Received):
     alert: bool | None = None
     alert_date: Day | None = None
     state: Word | None = None
-    reasons: Words = []
+    reasons: Codes = []
     valid_until: Day | None = None
     simulated: bool = False
 

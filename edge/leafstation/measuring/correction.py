@@ -83,14 +83,18 @@ def incoming_radiance(frame: ThermalFrame, window_transmission: float, air_c: fl
     return before_window(radiance, window_transmission, frame.radiometry.radiance(window_c))
 
 
+def bare_camera_sd_k(site: Site) -> float:
+    """How far the camera's offset may be from the stored one, or from none."""
+    offset = site.camera_offset
+    return math.hypot(offset.uncertainty_k, OFFSET_DRIFT_K) if offset else site.settings.thermal.uncertainty_k
+
+
 def camera_sd_k(site: Site, leaf_c: float, plate_c: float | None, reflected_c: float | None) -> float:
     """The camera's share of a leaf temperature's uncertainty. `plate_c` is given if the plate corrected it."""
     thermal = site.settings.thermal
     leaf_emissivity = thermal.emissivity or LEAF_EMISSIVITY
     if plate_c is None:
-        offset = site.camera_offset
-        offset_sd_k = math.hypot(offset.uncertainty_k, OFFSET_DRIFT_K) if offset else thermal.uncertainty_k
-        return math.hypot(offset_sd_k, (1 - leaf_emissivity) * REFLECTED_SD_K)
+        return math.hypot(bare_camera_sd_k(site), (1 - leaf_emissivity) * REFLECTED_SD_K)
     plate = site.settings.plate or Plate()
     return math.hypot(
         plate.uncertainty_k,

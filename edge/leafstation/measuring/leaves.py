@@ -46,7 +46,7 @@ class LeafFindings:
     """How the two frames lined up, or why they did not. None if measuring stopped before that."""
     view: View | None = None
     temperatures: Corrected | None = None
-    surfaces: Surfaces | None = None
+    surfaces: Surfaces = field(default_factory=Surfaces)
     plate_is_overgrown: bool = False
     misfit: str | None = None
     """Why the calibration or mask does not fit these frames."""
@@ -173,8 +173,7 @@ def _outlines(view: View, photo: Photo, site: Site) -> tuple[dict[str, Array], d
     if settings.plate and settings.plate.polygon:
         surfaces["plate"] = view.inside(settings.plate.polygon)
     if settings.references:
-        surfaces["wet"] = view.inside(settings.references.wet)
-        surfaces["dry"] = view.inside(settings.references.dry)
+        surfaces |= {name: view.inside(polygon) for name, polygon in settings.references.polygons.items()}
     if not site.masks:
         regions = {region.name: view.inside(region.polygon) for region in settings.regions}
         return regions or {WHOLE_VIEW: view.shared}, surfaces

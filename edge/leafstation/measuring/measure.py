@@ -9,10 +9,9 @@ import numpy as np
 from leafstation.measuring.correction import camera_sd_k
 from leafstation.measuring.index import index_reading, rounded
 from leafstation.measuring.leaves import LeafFindings, RegionLeaves, find_region_leaves
-from leafstation.measuring.methods import method_entry
 from leafstation.measuring.situation import LeafTemperature, Situation, Sun
 from leafstation.measuring.surfaces import plate_is_hot
-from leafstation.measuring.validity import is_cloudy
+from leafstation.measuring.validity import clearness_of, is_cloudy
 from leafstation.measuring.view import Locator
 from leafstation.physics.air import Weather
 from leafstation.physics.radiometry import TYPICAL_VAPOUR_KPA, clear_sky_c
@@ -56,15 +55,19 @@ def measure(
         capture = replace(capture, plate_temp_c=weather.plate_temp_c)
     findings = find_region_leaves(capture, weather, site, segmenter, locate, leaf_probability)
     temperatures = {name: _leaf_temperature(name, findings, capture, site) for name in findings.regions}
+    has_sunshine_sensor = weather is not None and weather.irradiance_w_m2 is not None
+    cover = None if has_sunshine_sensor else _cloud_cover(findings, weather)
     situation = Situation(
         site,
         weather,
         sun_for(capture, site),
-        _is_cloudy(findings, capture, weather),
+        is_cloudy(weather, cover, capture.exposure_ev100),
         findings.surfaces,
         _reference_tree_c([temperatures.get(name) for name in site.reference_trees]),
     )
     shared_fields = _capture_fields(findings, capture, weather, site)
+    if not has_sunshine_sensor:
+        shared_fields["clearness"] = rounded(clearness_of(cover, capture.exposure_ev100), 2)
     if findings.leaf_probability is not None and not site.masks:
         shared_fields["model"] = segmenter.name
     readings = []
@@ -132,12 +135,6 @@ def _reference_tree_c(trees: list[LeafTemperature | None]) -> Estimate | None:
     return min(seen, default=None)
 
 
-def _is_cloudy(findings: LeafFindings, capture: Capture, weather: Weather | None) -> bool | None:
-    has_sunshine_sensor = weather is not None and weather.irradiance_w_m2 is not None
-    cover = None if has_sunshine_sensor else _cloud_cover(findings, weather)
-    return is_cloudy(weather, cover, capture.exposure_ev100)
-
-
 def _cloud_cover(findings: LeafFindings, weather: Weather | None) -> float | None:
     leaves_c = [leaves.canopy.temp_c for leaves in findings.regions.values() if leaves.canopy]
     if not findings.view or not findings.temperatures or not (weather or leaves_c):
@@ -161,18 +158,12 @@ def _reasons(region: str, findings: LeafFindings, capture: Capture, situation: S
     plate_c = capture.plate_temp_c
     # Without its thermometer there is no plate at this moment, so leaves in its place are no fault.
     if findings.plate_is_overgrown and plate_c is not None:
-        reasons.append(plate_reason(Reason.PLATE_COVERED, situation.site, region))
+        reasons.append(Reason.PLATE_COVERED)
     elif corrected.corrected_by != "plate" or plate_c is None:
         reasons.append(Reason.PLATE_FAULT)
     elif plate_is_hot(plate_c, leaves.canopy.temp_c, situation.weather):
-        reasons.append(plate_reason(Reason.PLATE_HOT, situation.site, region))
+        reasons.append(Reason.PLATE_HOT)
     return reasons
-
-
-def plate_reason(fault: Reason, site: Site, region: str) -> Reason:
-    """A method in which the camera's offset cancels does not need the plate, so there its fault is only a caution."""
-    method = method_entry(site, region)
-    return Reason.PLATE_FAULT if method and not method.needs_true_temperature else fault
 
 
 def _capture_fields(findings: LeafFindings, capture: Capture, weather: Weather | None, site: Site) -> dict[str, Any]:
@@ -182,6 +173,9 @@ def _capture_fields(findings: LeafFindings, capture: Capture, weather: Weather |
         "simulated": capture.simulated or bool(weather and weather.simulated),
         "source": capture.source,
         "plate_temp_c": rounded(capture.plate_temp_c),
+        "dry_temp_c": rounded(findings.surfaces.dry_c and findings.surfaces.dry_c.value),
+        "wet_temp_c": rounded(findings.surfaces.wet_c and findings.surfaces.wet_c.value),
+        "exposure_ev100": rounded(capture.exposure_ev100, 2),
         "alignment_error_px": rounded(findings.view.alignment.error_px if findings.view else None, 2),
     }
     corrected = findings.temperatures

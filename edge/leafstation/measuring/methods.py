@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from leafstation.measuring.situation import LeafTemperature, Situation
-from leafstation.measuring.surfaces import surface_fault
 from leafstation.physics import stress
-from leafstation.physics.air import pressure_at_kpa
+from leafstation.physics.air import AIR_CHANGE_K_PER_S, pressure_at_kpa
 from leafstation.physics.crops import BASELINES
 from leafstation.physics.idso import TYPICAL_INTERCEPT_K, Baseline
 from leafstation.physics.stress import Atmosphere, Estimate, Stress
@@ -25,24 +24,36 @@ ASSUMED_UNSTRESSED_RESISTANCE_S_M = Estimate(70, 40)
 MEASURED_SHARE_SD = 0.1
 LEARNED = "learned"
 """How the source of a baseline begins if the station learned it."""
+WEATHER_FAULTS = frozenset({Reason.AIR_FROZEN, Reason.LOGGER_CLOCK, Reason.WIND_SENSOR_STUCK})
+TEMPERATURE_FAULTS = frozenset(
+    {
+        Reason.AIR_HEATED,
+        Reason.AIR_DISAGREES_WITH_PLATE,
+        Reason.PLATE_COVERED,
+        Reason.PLATE_HOT,
+        Reason.PLATE_THERMOMETER_SLIPPED,
+        Reason.CAMERA_JUMPED,
+    }
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class MethodEntry:
-    index: Callable[[float, LeafTemperature, Situation, Baseline | None], Stress | Reason]
-    """It takes the temperature of the leaves that the method goes by, and gives the index or why there is none."""
+    index: Callable[[float, LeafTemperature, Situation, Baseline | None], Stress | Reason] | None
+    """From the temperature of the leaves that the method goes by, the index or why there is none.
+
+    None for the energy balance, which works from the whole reading.
+    """
     zero_is_watered: Callable[[Site], bool]
-    """Whether a well-watered tree reads 0. If not, a verdict needs that tree's level from elsewhere."""
+    """Whether a well-watered tree reads 0. If so, its distance from 0 is how much warmer the tree is."""
     baseline: Callable[[Site, str], Baseline | None] = lambda site, region: None
     """The baseline that it uses for a region, whose leaves, hours and range of VPD then apply."""
     needs_weather: bool = True
-    needs_true_temperature: bool = True
-    """False if the camera's offset cancels, so that a failing plate does not matter."""
+    spoilt_by: frozenset[Reason] = WEATHER_FAULTS | TEMPERATURE_FAULTS
+    """The suspect inputs that it cannot do without."""
     min_span_k: float = 2
     """Limits that lie closer than this give no index."""
     has_conductance_index: bool = False
-    fault: Callable[[LeafTemperature, Situation], Reason | None] = lambda leaves, situation: None
-    """A check of the method's own inputs, made when the conditions are fit for an index."""
 
 
 def _known_or(value: float | None, assumed: Estimate) -> Estimate:
@@ -54,7 +65,7 @@ def _atmosphere(situation: Situation) -> Atmosphere:
     assert weather
     settings = situation.site.settings
     return Atmosphere(
-        Estimate(weather.air_temp_c, settings.weather.air_temp_uncertainty_k),
+        Estimate(weather.air_temp_c, settings.weather.air_temp_uncertainty_k + AIR_CHANGE_K_PER_S * weather.age_s),
         Estimate(weather.humidity_pct, settings.weather.humidity_uncertainty_pct),
         _known_or(weather.wind_m_s, ASSUMED_WIND_M_S),
         _known_or(weather.irradiance_w_m2, _known_or(situation.sun.clear_sky_w_m2, ASSUMED_IRRADIANCE_W_M2)),
@@ -68,22 +79,15 @@ def _true_temperature(leaf_c: float, leaves: LeafTemperature) -> Estimate:
 
 def _by_surfaces(leaf_c: float, leaves: LeafTemperature, situation: Situation, _: Baseline | None) -> Stress | Reason:
     surfaces = situation.surfaces
-    if not surfaces:
+    if not surfaces.wet_c or not surfaces.dry_c:
         return Reason.NO_REFERENCE
     return stress.by_references(Estimate(leaf_c, leaves.pixels_sd_k), surfaces.wet_c, surfaces.dry_c)
-
-
-def _surfaces_fault(leaves: LeafTemperature, situation: Situation) -> Reason | None:
-    if not situation.surfaces:
-        return None
-    pressure_kpa = pressure_at_kpa(situation.site.settings.station.elevation_m)
-    return surface_fault(situation.surfaces, situation.weather, pressure_kpa, leaves.camera_sd_k)
 
 
 def _by_reference_tree(
     leaf_c: float, leaves: LeafTemperature, situation: Situation, _: Baseline | None
 ) -> Stress | Reason:
-    line = situation.site.lessons.reference_line or situation.site.baseline
+    line = situation.site.baseline_for(situation.site.reference_trees[0])
     if not situation.reference_tree_c:
         return Reason.NO_REFERENCE
     if not line:
@@ -128,11 +132,6 @@ def _resistance_is_known(site: Site) -> bool:
     return site.settings.crop.unstressed_resistance_s_m is not None
 
 
-def _assumed_resistance(_: LeafTemperature, situation: Situation) -> Reason | None:
-    """Jackson's index looks as if 0 meant a well-watered tree. With an assumed resistance it can be far from that."""
-    return None if _resistance_is_known(situation.site) else Reason.NO_WATERED_LEVEL
-
-
 def _by_jones(leaf_c: float, leaves: LeafTemperature, situation: Situation, _: Baseline | None) -> Stress:
     crop = situation.site.settings.crop
     size_m = _known_or(crop.leaf_size_m, ASSUMED_LEAF_SIZE_M)
@@ -145,23 +144,25 @@ _IDSO = MethodEntry(
     index=_by_baseline, zero_is_watered=lambda site: True, baseline=Site.baseline_for, min_span_k=FLAT_LINE_SPAN_K
 )
 METHODS: dict[str, MethodEntry] = {
+    "energy-balance": MethodEntry(
+        index=None, zero_is_watered=lambda site: True, spoilt_by=frozenset(), min_span_k=FLAT_LINE_SPAN_K
+    ),
     "references": MethodEntry(
         index=_by_surfaces,
         zero_is_watered=lambda site: False,
         needs_weather=False,
-        needs_true_temperature=False,
+        spoilt_by=frozenset({Reason.WET_REFERENCE_DRY, Reason.REFERENCES_FAULT, Reason.DRY_LEAF_CHANGED}),
         has_conductance_index=True,
-        fault=_surfaces_fault,
     ),
     "reference-tree": MethodEntry(
         index=_by_reference_tree,
         zero_is_watered=lambda site: True,
-        needs_true_temperature=False,
+        spoilt_by=WEATHER_FAULTS | {Reason.REFERENCE_TREE_DRY},
         min_span_k=FLAT_LINE_SPAN_K,
     ),
     "idso-local": _IDSO,
     "idso": _IDSO,
-    "jackson": MethodEntry(index=_by_jackson, zero_is_watered=_resistance_is_known, fault=_assumed_resistance),
+    "jackson": MethodEntry(index=_by_jackson, zero_is_watered=_resistance_is_known),
     "jones": MethodEntry(index=_by_jones, zero_is_watered=lambda site: False, has_conductance_index=True),
 }
 
@@ -180,3 +181,10 @@ def baseline_label(baseline: Baseline) -> str:
     if baseline.source.startswith((LEARNED, "file-")):
         return baseline.source
     return f"file-{zlib.crc32(repr(baseline.lines).encode()):08x}"
+
+
+def model_label(site: Site, watered_days: int) -> str | None:
+    """The same for what the energy balance knows of a well-watered tree."""
+    if watered_days or site.reference_trees:
+        return LEARNED
+    return baseline_label(site.baseline) if site.baseline else None

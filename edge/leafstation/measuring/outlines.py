@@ -39,9 +39,9 @@ def outlines_of(site: Site, say: Say, is_drawn_on_thermal: bool) -> list[Outline
     settings = site.settings
     plate = settings.plate.polygon if settings.plate else None
     rings = {region.name: [np.array(region.polygon)] for region in settings.regions}
-    surface_rings = {}
+    surface_rings: dict[str, list[Array]] = {}
     if settings.references:
-        surface_rings = {"wet": [np.array(settings.references.wet)], "dry": [np.array(settings.references.dry)]}
+        surface_rings = {name: [np.array(polygon)] for name, polygon in settings.references.polygons.items()}
     if is_drawn_on_thermal:  # Polygons are in the photo's pixels, and measuring does not use them then.
         plate = None
         surface_rings = {}

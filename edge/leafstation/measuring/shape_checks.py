@@ -25,6 +25,7 @@ Kind = Literal["tree", "plate", "wet", "dry"]
 MIN_SURFACE_PIXELS = 20
 MAX_PLATE_GAP_K = 7
 """A Lepton's rated 5 K, and some drift. A plate that starts further off than this is something else."""
+MAX_DRY_BELOW_LEAVES_K = 1.5
 CROSSES_ITSELF = "its outline crosses itself; put the corners in order around it"
 
 
@@ -53,7 +54,7 @@ def drawn_shapes(site: Site) -> list[Shape]:
     if settings.plate and settings.plate.polygon:
         shapes.append(Shape("plate", "plate", settings.plate.polygon))
     if settings.references:
-        shapes += [Shape("wet", "wet", settings.references.wet), Shape("dry", "dry", settings.references.dry)]
+        shapes += [Shape(kind, kind, polygon) for kind, polygon in settings.references.polygons.items()]
     return shapes
 
 
@@ -97,9 +98,6 @@ class _Trial:
         findings = self.measurement.findings
         if crosses_itself(shape.polygon):
             return ShapeCheck(shape, problem=CROSSES_ITSELF)
-        if shape.kind in ("wet", "dry") and self.site.method != "references":
-            problem = f'the config\'s method, {self.site.method}, ignores it; remove it, or set method = "auto"'
-            return ShapeCheck(shape, problem=problem)
         if not findings.view or not findings.temperatures:
             # A tree may be drawn roughly and unseen. A surface sets every tree's reading, so it must be seen to work.
             problem = f"cannot be tried: {self._why_unmeasured()}"
@@ -152,7 +150,18 @@ class _Trial:
             return replace(check, problem=f"{cause}; draw it just inside the edges of the surface")
         if shape.kind == "plate":
             return self._against_thermometer(check, temp_c)
-        return replace(check, problem=self._wet_and_dry_problem(shape.kind))
+        if problem_of_both := self._wet_and_dry_problem(shape.kind):
+            return replace(check, problem=problem_of_both)
+        return self._against_leaves(check, temp_c) if shape.kind == "dry" else check
+
+    def _against_leaves(self, check: ShapeCheck, dry_c: float) -> ShapeCheck:
+        """In sunshine, no leaf is much warmer than one that does not transpire."""
+        sunny = [reading for reading in self.measurement.readings if Reason.CLOUD not in reading.causes]
+        coolest_c = min((reading.leaf_temp_c for reading in sunny if reading.leaf_temp_c is not None), default=None)
+        if coolest_c is None or dry_c > coolest_c - MAX_DRY_BELOW_LEAVES_K:
+            return check
+        problem = f"is {coolest_c - dry_c:.1f} K cooler than the leaves; keep it dry and in full sun, like the crown"
+        return replace(check, problem=problem, may_be_drawn_right=True)
 
     def _overlapped_surface(self, shape: Shape, view: View) -> Shape | None:
         pixels = view.inside(shape.polygon)
@@ -185,11 +194,11 @@ class _Trial:
 
     def _wet_and_dry_problem(self, kind: Kind) -> str | None:
         surfaces = self.measurement.findings.surfaces
-        if not surfaces:
-            return None  # the other of the two says why
+        if not surfaces.wet_c or not surfaces.dry_c:
+            return None
         if surfaces.wet_c.value - surfaces.dry_c.value > SWAPPED_BEYOND_K:
             return "the wet surface is warmer than the dry one, so they are swapped; draw each on the other"
-        return self._reported(Reason.WET_REFERENCE_DRY, Reason.WET_REFERENCE_TOO_COLD) if kind == "wet" else None
+        return self._reported(Reason.WET_REFERENCE_DRY, Reason.REFERENCES_FAULT) if kind == "wet" else None
 
     def _reported(self, *faults: Reason) -> str | None:
         """The first of these that a reading gives, in words."""

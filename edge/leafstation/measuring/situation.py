@@ -1,6 +1,6 @@
 """All that a method may know of one moment, besides the leaves that it is asked about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from leafstation.measuring.surfaces import Surfaces
@@ -29,9 +29,10 @@ class Sun:
         if not (time.tzinfo or place.timezone or zone_suits(moment, place.longitude)):
             return cls()
         month_shift = 0 if place.latitude >= 0 else 6
+        hour = sun.solar_hour(moment, place.longitude)
         return cls(
-            sun.solar_hour(moment, place.longitude),
-            sun.clear_sky_irradiance_w_m2(moment, place.latitude, place.longitude),
+            hour,
+            sun.clear_sky_w_m2(moment.date(), hour, place.latitude),
             (moment.month - 1 + month_shift) % 12 + 1,
         )
 
@@ -57,6 +58,6 @@ class Situation:
     weather: Weather | None
     sun: Sun
     cloudy: bool | None
-    surfaces: Surfaces | None = None
+    surfaces: Surfaces = field(default_factory=Surfaces)
     reference_tree_c: Estimate | None = None
     """The sunlit leaves of the well-watered trees in view."""

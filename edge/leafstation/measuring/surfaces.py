@@ -29,19 +29,18 @@ CAMERA_SIGMAS = 2
 
 @dataclass(frozen=True)
 class Surfaces:
-    wet_c: Estimate
-    dry_c: Estimate
+    """None is one that is not in view, or cannot be read."""
+
+    wet_c: Estimate | None = None
+    dry_c: Estimate | None = None
 
 
-def read_surfaces(celsius: Array, wet_pixels: Array | None, dry_pixels: Array | None) -> Surfaces | None:
-    """None unless both can be read."""
-    if wet_pixels is None or dry_pixels is None:
-        return None
-    wet = surface_temp_c(celsius, wet_pixels)
-    dry = surface_temp_c(celsius, dry_pixels)
-    if not wet or not dry:
-        return None
-    return Surfaces(Estimate(wet[0], max(wet[1], MIN_SURFACE_SD_K)), Estimate(dry[0], max(dry[1], MIN_SURFACE_SD_K)))
+def read_surfaces(celsius: Array, wet_pixels: Array | None, dry_pixels: Array | None) -> Surfaces:
+    def read(pixels: Array | None) -> Estimate | None:
+        seen = None if pixels is None else surface_temp_c(celsius, pixels)
+        return seen and Estimate(seen[0], max(seen[1], MIN_SURFACE_SD_K))
+
+    return Surfaces(read(wet_pixels), read(dry_pixels))
 
 
 def is_overgrown(plate_pixels: Array, leaf_share: Array, colour: Array) -> bool:
@@ -68,16 +67,18 @@ def surface_fault(
     surfaces: Surfaces, weather: Weather | None, pressure_kpa: float, camera_sd_k: float
 ) -> Reason | None:
     """What is wrong with the wet and dry surfaces, if anything. The conditions must be fit for an index."""
+    if not surfaces.wet_c or not surfaces.dry_c:
+        return None
     wet_c = surfaces.wet_c.value
     cooling_k = surfaces.dry_c.value - wet_c
     if cooling_k < -SWAPPED_BEYOND_K:
-        return Reason.REFERENCES_SWAPPED
+        return Reason.REFERENCES_FAULT
     if not weather:
         return None
     bulb_c = wet_bulb_c(weather.air_temp_c, weather.humidity_pct, pressure_kpa)
     leeway_k = CAMERA_SIGMAS * camera_sd_k
     if wet_c < bulb_c - BELOW_WET_BULB_K - leeway_k:
-        return Reason.WET_REFERENCE_TOO_COLD
+        return Reason.REFERENCES_FAULT
     if cooling_k < MIN_COOLING_SHARE * (weather.air_temp_c - bulb_c) or wet_c > weather.air_temp_c + leeway_k:
         return Reason.WET_REFERENCE_DRY
     return None

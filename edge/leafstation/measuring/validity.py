@@ -10,8 +10,9 @@ MIN_IRRADIANCE_W_M2 = 600
 MAX_CLOUD_COVER = 0.3
 SUNNY_EV100 = 13
 OVERCAST_EV100 = 11.5
+MIN_CLEARNESS = 0.05
 WIND_RANGE_M_S = (0.5, 5.0)
-MAX_GOOD_UNCERTAINTY = 0.2
+MAX_GOOD_UNCERTAINTY = 0.25
 MAX_SIGMAS_OFF_SCALE = 4
 """An index further than this outside 0 to 1 is a broken sensor or the wrong baseline, not a tree."""
 ALWAYS_ALLOWED_OFF_SCALE = 0.5
@@ -26,6 +27,9 @@ class Checks:
 
     reasons: list[Reason] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    spoilt_by: frozenset[Reason] = frozenset()
+    """The suspect inputs that the method cannot do without."""
+    is_vague: bool = False
 
     def check(self, name: str, failed: bool | None, reason: Reason) -> None:
         """`failed` is None when the check had no input."""
@@ -37,7 +41,23 @@ class Checks:
 
     @property
     def quality(self) -> Quality:
-        return quality_of(self.reasons)
+        if not self.spoilt_by.isdisjoint(self.reasons):
+            return "invalid"
+        quality = quality_of(self.reasons)
+        return "indicative" if quality == "good" and self.is_vague else quality
+
+
+def clearness_of(cloud_cover: float | None, exposure_ev100: float | None) -> float | None:
+    """The share of a clear sky's sunshine that the pictures show, by the sky in view and the photo's exposure.
+
+    Cloud cover N lets 1 - 0.75·N^3.4 through (Kasten and Czeplak 1980). Each step of exposure is half the light.
+    """
+    shares = []
+    if cloud_cover is not None:
+        shares.append(1 - 0.75 * cloud_cover**3.4)
+    if exposure_ev100 is not None:
+        shares.append(max(2 ** min(exposure_ev100 - SUNNY_EV100, 0), MIN_CLEARNESS))
+    return min(shares, default=None)
 
 
 def is_cloudy(weather: Weather | None, cloud_cover: float | None, exposure_ev100: float | None) -> bool | None:
@@ -82,13 +102,12 @@ def check_wetness(checks: Checks, weather: Weather | None, leaf_c: float | None)
 
 def check_index(checks: Checks, stress: Stress, min_span_k: float, cloudy: bool | None) -> None:
     span_k = stress.upper_limit_c - stress.lower_limit_c
-    if span_k < min_span_k:
-        checks.reasons.append(Reason.NARROW_LIMITS)
+    if span_k < min_span_k and checks.quality != "invalid":
+        checks.reasons.append(Reason.LOW_VPD)
     elif checks.quality != "invalid" and not _is_plausible(stress, span_k):
         checks.reasons.append(Reason.IMPLAUSIBLE_INDEX)
     if checks.quality != "invalid":
-        if stress.uncertainty > MAX_GOOD_UNCERTAINTY:
-            checks.reasons.append(Reason.HIGH_UNCERTAINTY)
+        checks.is_vague = stress.uncertainty > MAX_GOOD_UNCERTAINTY
         if cloudy is None:
             checks.reasons.append(Reason.SUNSHINE_UNKNOWN)
 

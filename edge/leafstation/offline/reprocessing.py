@@ -1,21 +1,34 @@
 """A station's archive through the chain again."""
 
-from collections.abc import Iterator
+import heapq
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import groupby
 from pathlib import Path
 
 from leafstation.files.archived import Facts, read_archived, read_facts
 from leafstation.measuring.view import Alignment
 from leafstation.records.frames import Capture
-from leafstation.records.message import parse_utc
+from leafstation.records.message import parse_utc, utc_text
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
+from leafstation.records.summary import DailySummary
+from leafstation.records.tree_day import TreeDay
+from leafstation.settings.site import Site
 from leafstation.storage.store import Store
+from leafstation.storage.stored_record import StoredRecord
 from leafstation.support.arrays import Array
 from leafstation.support.batch import Batch
 from leafstation.support.clock import Span
 from leafstation.support.errors import InputError
-from leafstation.verdicts.chain import Chain, Outcome
+from leafstation.verdicts.chain import Chain, Outcome, last_summaries
+from leafstation.verdicts.record import Record, RecordInMemory
+from leafstation.verdicts.rows import first_whole_midday, solar_date, solar_midnight
+from leafstation.verdicts.season import Season
+from leafstation.verdicts.summaries import final_summaries
+from leafstation.vision.segmenter import Segmenter
 
 ALIGNMENT_REASONS = (Reason.CAMERA_MOVED, Reason.MISALIGNED, Reason.LENS_DIRTY, Reason.ALIGNMENT_UNVERIFIED)
 
@@ -25,6 +38,8 @@ class _Loaded:
     facts: Facts
     capture: Capture
     leaf_probability: Array | None
+    time: str
+    stored: Reading | None = None
 
 
 def recorded_alignment(facts: Facts, stored: Reading | None = None) -> Alignment | Reason | None:
@@ -39,75 +54,124 @@ def recorded_alignment(facts: Facts, stored: Reading | None = None) -> Alignment
     return reasons[0] if reasons else None
 
 
-class Reprocessing:
-    """Captures that the archive lacks go through the chain as their stored readings, for what they taught."""
+class RevisedRecord(RecordInMemory):
+    """A station's record, in which the days that were measured again take the place of the stored ones."""
 
-    def __init__(self, chain: Chain, store: Store | None, span: Span, has_new_calibration: bool) -> None:
-        self._chain = chain
+    def __init__(self, stored: Record) -> None:
+        super().__init__(stored.events())
+        self._stored = stored
+
+    def dates(self, first: date) -> Iterator[date]:
+        return (day for day, _ in groupby(heapq.merge(super().dates(first), self._stored.dates(first))))
+
+    def trees(self, day: date) -> Sequence[str]:
+        return super().trees(day) or self._stored.trees(day)
+
+    def row(self, tree: str, day: date) -> TreeDay | None:
+        return super().row(tree, day) if self.has_ended(day) else self._stored.row(tree, day)
+
+    def irrigations(self, tree: str, until: str, most: int) -> Sequence[str]:
+        return self._stored.irrigations(tree, until, most)
+
+
+class Reprocessing:
+    """Each day that the archive has is made anew, from its pictures and from the stored readings that have none."""
+
+    def __init__(
+        self, site: Site, segmenter: Segmenter, store: Store | None, span: Span, has_new_calibration: bool
+    ) -> None:
+        record = RevisedRecord(StoredRecord.to_read(store, site)) if store else None
+        self._chain = Chain(site, segmenter, record=record)
         self._store = store
         self._span = span
         self._has_new_calibration = has_new_calibration
         self._last_number = 0
-        self._has_begun = False
+        self._simulated = False
 
-    def outcomes(self, batch: Batch[Path]) -> Iterator[Outcome]:
-        """From the first archived capture in the span on. Only readings that were measured again are in them."""
-        if self._store:
-            self._chain.irrigations = self._store.irrigations()
-        for loaded in batch.results(self._load):
-            if loaded:
-                try:
-                    yield from self._reprocess_capture(loaded)
-                except InputError as error:
-                    batch.fail(error)
-        yield from self._stored_before(None)
-        if not self._store or all(day.final for day in self._store.latest_days()):
-            yield self._chain.end_day()
+    def readings(self, batch: Batch[Path]) -> Iterator[Reading]:
+        for _, outcomes in self._days(batch):
+            yield from (reading for outcome in outcomes for reading in outcome.readings)
+
+    def summaries(self, batch: Batch[Path]) -> Iterator[DailySummary]:
+        """From the first archived day in the span on. Days without pictures are judged by their stored rows."""
+        next_day = None
+        for day, outcomes in self._days(batch):
+            yield from self._stored_summaries(next_day or day, day)
+            yield from last_summaries(outcomes)
+            next_day = day + timedelta(1)
+        if next_day:
+            end = first_whole_midday(self._span.end, self._chain.site) if self._span.end else date.max
+            yield from self._stored_summaries(next_day, end)
+
+    def _stored_summaries(self, first: date, end: date) -> Iterator[DailySummary]:
+        season = Season(self._chain.record, self._chain.site, self._simulated)
+        for summary in final_summaries(season, first, end):
+            yield replace(summary, final=not self._is_open(summary.date))
+
+    def _is_open(self, day: str) -> bool:
+        return any(one.date == day and not one.final for one in (self._store.latest_days() if self._store else ()))
+
+    def _days(self, batch: Batch[Path]) -> Iterator[tuple[date, Iterator[Outcome]]]:
+        site = self._chain.site
+        dated = filter(None, map(self._dated, filter(None, batch.results(self._load))))
+        for day, captures in groupby(dated, lambda loaded: solar_date(parse_utc(loaded.time), site)):
+            yield day, self._day_outcomes(day, captures, batch)
 
     def _load(self, path: Path) -> _Loaded | None:
         facts = read_facts(path)
         if facts.time_is_trusted and parse_utc(facts.time) not in self._span:
             return None
         capture = read_archived(path, facts)
-        return _Loaded(facts, capture, self._chain.find_leaves(capture))
+        return _Loaded(facts, capture, self._chain.find_leaves(capture), facts.time)
 
-    def _reprocess_capture(self, loaded: _Loaded) -> Iterator[Outcome]:
+    def _dated(self, loaded: _Loaded) -> _Loaded | None:
+        """With its stored reading. That may have been dated only after the capture was archived."""
         facts = loaded.facts
-        capture = loaded.capture
-        number, stored = self._find(facts)
-        if stored and stored.time and Reason.CLOCK_UNVERIFIED not in stored.causes:
-            # A reading may have been dated only after its capture was archived.
-            capture = replace(capture, time=parse_utc(stored.time), time_is_trusted=True)
-        if not capture.time or capture.time not in self._span:
-            return
-        if number:
-            yield from self._stored_before(number)
-            self._last_number = number + len(facts.readings) - 1
+        if self._store and facts.readings:
+            first_id = next(iter(facts.readings.values()))
+            time = facts.time if facts.time_is_trusted else None
+            number, stored = self._store.find(first_id, time, after=self._last_number)
+            self._last_number = number or self._last_number
+            loaded = replace(loaded, stored=stored)
+            if stored and stored.time and Reason.CLOCK_UNVERIFIED not in stored.causes:
+                capture = replace(loaded.capture, time=parse_utc(stored.time), time_is_trusted=True)
+                loaded = replace(loaded, capture=capture, time=stored.time)
+        return loaded if parse_utc(loaded.time) in self._span else None
+
+    def _day_outcomes(self, day: date, captures: Iterable[_Loaded], batch: Batch[Path]) -> Iterator[Outcome]:
+        waiting = deque(self._stored_captures(day))
+        for loaded in captures:
+            while waiting and (waiting[0][0].time or "") <= loaded.time:
+                stored = waiting.popleft()
+                if stored[0].id not in loaded.facts.readings.values():
+                    self._chain.take_in(stored)
+            try:
+                yield self._chain.conclude(self._measured_again(loaded))
+            except InputError as error:
+                batch.fail(error)
+        for stored in waiting:
+            self._chain.take_in(stored)
+        finals = self._chain.end_day().finals
+        is_final = not self._is_open(day.isoformat())
+        yield Outcome([replace(summary, final=is_final) for summary in finals])
+
+    def _stored_captures(self, day: date) -> Iterator[list[Reading]]:
+        start, end = (utc_text(solar_midnight(day + timedelta(days), self._chain.site)) for days in (0, 1))
+        readings = self._store.readings(start, end) if self._store else ()
+        dated = (reading for reading in readings if Reason.CLOCK_UNVERIFIED not in reading.causes)
+        return (list(capture) for _, capture in groupby(dated, lambda reading: reading.time))
+
+    def _measured_again(self, loaded: _Loaded) -> list[Reading]:
+        facts, capture, stored = loaded.facts, loaded.capture, loaded.stored
         recorded = None if self._has_new_calibration else recorded_alignment(facts, stored)
         measurement = self._chain.measure(capture, facts.weather, loaded.leaf_probability, recorded)
         if measurement.findings.misfit and not (stored and Reason.NOT_CALIBRATED in stored.causes):
             raise InputError(f"{capture.source}: {measurement.findings.misfit}")
         readings = [replace(one, original_id=facts.readings.get(one.region)) for one in measurement.readings]
+        self._simulated = readings[0].simulated
         if not capture.time_is_trusted:
             readings = [reading.with_reason(Reason.CLOCK_UNVERIFIED) for reading in readings]
         if stored and Reason.LOGGER_CLOCK in stored.causes and not facts.weather:
             # The archive only knows that there was no weather, and not why.
             readings = [reading.with_reason(Reason.LOGGER_CLOCK) for reading in readings]
-        outcome = self._chain.conclude(readings)
-        yield outcome if self._has_begun else replace(outcome, finals=[])
-        self._has_begun = True
-
-    def _find(self, facts: Facts) -> tuple[int | None, Reading | None]:
-        if not self._store or not facts.readings:
-            return None, None
-        first_id = next(iter(facts.readings.values()))
-        return self._store.find(first_id, facts.time if facts.time_is_trusted else None, after=self._last_number)
-
-    def _stored_before(self, number: int | None) -> Iterator[Outcome]:
-        for readings in self._store.captures(self._last_number, number) if self._store else ():
-            if self._span.end and parse_utc(readings[0].time or "") >= self._span.end:
-                yield self._chain.end_day()
-                return
-            outcome = self._chain.conclude(readings)
-            if self._has_begun:
-                yield replace(outcome, readings=[])
+        return readings

@@ -1,9 +1,10 @@
 """Readings from a table of canopy temperatures and weather, which some other instrument measured."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,9 +34,9 @@ class TablePart:
     """For each row, whether rain, dew or a wetness sensor showed water in the two hours up to it."""
 
 
-def table_parts(reader: TableReader) -> Iterator[TablePart]:
+def table_parts(reader: TableReader, text_columns: Sequence[str] = ()) -> Iterator[TablePart]:
     earlier_wet_s = np.empty(0)
-    for table in reader.parts():
+    for table in reader.parts(text_columns):
         times_s = table.wall_s
         values = table.values
         is_wet = (values["humidity"] >= DEW_HUMIDITY_PCT) | (values.get("leaf_wetness", np.zeros(1)) > 0)
@@ -57,33 +58,47 @@ def _rained(times_s: Array, gauge: Array, kind: str | None) -> Array:
     return np.isin(times_s, unique_s[rained])
 
 
-def part_readings(part: TablePart, site: Site, file_name: str) -> Iterator[Reading]:
-    """One reading for each row that has a canopy temperature."""
+class TableRow(NamedTuple):
+    number: int
+    """Within its part."""
+    region: str
+    time: str | None
+    canopy_c: float | None
+    situation: Situation
+
+
+def part_rows(part: TablePart, site: Site) -> Iterator[TableRow]:
     table = part.table
-    is_sunlit = table.has_sunlit_leaves
     knows_dryness = "rain" in table.values or "leaf_wetness" in table.values
-    sensor_sd_k = camera_sd_k(site, 0, None, None)
     gaps = np.full(len(table.wall_s), np.nan)
-    columns = [table.values.get(name, gaps).tolist() for name in (*NEEDED, "wind", "irradiance")]
+    columns = [table.values.get(name, gaps).tolist() for name in (*NEEDED, "wind", "irradiance", "plate_temp")]
     clock = _TableClock(table.zone, site.settings.station)
     for row, (wall_s, *cells) in enumerate(zip(table.wall_s.tolist(), *columns, strict=True)):
-        air_c, humidity_pct, canopy_c, wind_m_s, irradiance = (None if math.isnan(cell) else cell for cell in cells)
-        if canopy_c is None:
-            continue
+        air_c, humidity_pct, canopy_c, wind_m_s, irradiance, plate_c = (
+            None if math.isnan(cell) else cell for cell in cells
+        )
         weather = None
         if air_c is not None and humidity_pct is not None:
             was_wet = bool(part.was_wet[row])
             recently_wet = was_wet if was_wet or knows_dryness else None
-            weather = Weather(air_c, humidity_pct, wind_m_s, irradiance, recently_wet=recently_wet)
-        time_text, sun = clock.at(wall_s)
-        yield index_reading(
-            (table.regions[row] if table.regions else "") or WHOLE_VIEW,
-            LeafTemperature(canopy_c, canopy_c if is_sunlit else None, 0, sensor_sd_k),
-            Situation(site, weather, sun, is_cloudy(weather, None, None)),
-            time=time_text,
-            simulated=False,
-            source=f"{file_name}:{table.line_numbers[row]}",
-        )
+            weather = Weather(
+                air_c, humidity_pct, wind_m_s, irradiance, recently_wet=recently_wet, plate_temp_c=plate_c
+            )
+        time, sun = clock.at(wall_s)
+        region = (table.regions[row] if table.regions else "") or WHOLE_VIEW
+        yield TableRow(row, region, time, canopy_c, Situation(site, weather, sun, is_cloudy(weather, None, None)))
+
+
+def part_readings(part: TablePart, site: Site, file_name: str) -> Iterator[Reading]:
+    """One reading for each row that has a canopy temperature."""
+    table = part.table
+    is_sunlit = table.has_sunlit_leaves
+    sensor_sd_k = camera_sd_k(site, 0, None, None)
+    for row in part_rows(part, site):
+        if row.canopy_c is not None:
+            leaves = LeafTemperature(row.canopy_c, row.canopy_c if is_sunlit else None, 0, sensor_sd_k)
+            source = f"{file_name}:{table.line_numbers[row.number]}"
+            yield index_reading(row.region, leaves, row.situation, time=row.time, simulated=False, source=source)
 
 
 class _TableClock:

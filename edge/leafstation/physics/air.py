@@ -2,14 +2,21 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 from leafstation.physics.radiometry import ZERO_C_IN_K
+from leafstation.support.arrays import Array
+
+Value = TypeVar("Value", float, Array)
+"""One number, or many at once."""
 
 AIR_TEMP_RANGE_C = (-50.0, 60.0)
 SPECIFIC_HEAT_J_KG_K = 1013.0
 STEFAN_BOLTZMANN_W_M2_K4 = 5.670374e-8
 SEA_LEVEL_KPA = 101.3
 WET_BULB_STEPS = 8
+AIR_CHANGE_K_PER_S = 1 / 3600
+"""Assumed: how fast the air strays from its last measurement by day."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,8 @@ class Weather:
     simulated: bool = False
     plate_temp_c: float | None = None
     """The reference plate, where the weather source reads its thermometer too."""
+    age_s: float = 0
+    """How long ago the air was measured, where no later measurement closes the gap."""
 
     @property
     def vapour_kpa(self) -> float:
@@ -35,15 +44,15 @@ class Weather:
         return vpd_kpa(self.air_temp_c, self.humidity_pct)
 
 
-def saturation_vapour_pressure_kpa(celsius: float) -> float:
+def saturation_vapour_pressure_kpa(celsius: Value) -> Value:
     """The vapour pressure of saturated air, in kPa.
 
     es = 0.6108·exp(17.27·T / (T + 237.3)), with T in °C (FAO-56, equation 11).
     """
-    return 0.6108 * math.exp(17.27 * celsius / (celsius + 237.3))
+    return 0.6108 * math.e ** (17.27 * celsius / (celsius + 237.3))
 
 
-def vapour_pressure_kpa(air_c: float, humidity_pct: float) -> float:
+def vapour_pressure_kpa(air_c: Value, humidity_pct: Value) -> Value:
     """The air's actual vapour pressure, in kPa.
 
     ea = es(T)·RH/100, with relative humidity RH in per cent (FAO-56, equation 10).
@@ -51,7 +60,7 @@ def vapour_pressure_kpa(air_c: float, humidity_pct: float) -> float:
     return saturation_vapour_pressure_kpa(air_c) * humidity_pct / 100
 
 
-def vpd_kpa(air_c: float, humidity_pct: float) -> float:
+def vpd_kpa(air_c: Value, humidity_pct: Value) -> Value:
     """The vapour pressure deficit, in kPa.
 
     D = es(T) - ea = es(T)·(1 - RH/100) (FAO-56, chapter 3).
@@ -59,7 +68,7 @@ def vpd_kpa(air_c: float, humidity_pct: float) -> float:
     return saturation_vapour_pressure_kpa(air_c) * (1 - humidity_pct / 100)
 
 
-def saturation_slope_kpa_k(celsius: float) -> float:
+def saturation_slope_kpa_k(celsius: Value) -> Value:
     """The slope of the saturation vapour pressure curve, in kPa/K.
 
     Δ = 4098·es(T) / (T + 237.3)², with T in °C (FAO-56, equation 13).
@@ -97,7 +106,7 @@ def wet_bulb_c(air_c: float, humidity_pct: float, pressure_kpa: float) -> float:
     return wet_c
 
 
-def heat_capacity_j_m3_k(air_c: float, humidity_pct: float, pressure_kpa: float) -> float:
+def heat_capacity_j_m3_k(air_c: Value, humidity_pct: Value, pressure_kpa: float) -> Value:
     """The air's density times its specific heat, in J/m³/K.
 
     The density is 3.486·P / Tv in kg/m³, with the virtual temperature Tv = T / (1 - 0.378·ea/P) in kelvin
@@ -107,15 +116,15 @@ def heat_capacity_j_m3_k(air_c: float, humidity_pct: float, pressure_kpa: float)
     return 3.486 * pressure_kpa / virtual_k * SPECIFIC_HEAT_J_KG_K
 
 
-def sky_emissivity(air_c: float, humidity_pct: float) -> float:
+def sky_emissivity(air_c: Value, humidity_pct: Value) -> Value:
     """The emissivity of a clear sky over all wavelengths, from 0 to 1.
 
     ε = 1.24·(e/T)^(1/7), with e in hPa and T in kelvin (Brutsaert 1975).
     """
-    return 1.24 * math.pow(10 * vapour_pressure_kpa(air_c, humidity_pct) / (air_c + ZERO_C_IN_K), 1 / 7)
+    return 1.24 * (10 * vapour_pressure_kpa(air_c, humidity_pct) / (air_c + ZERO_C_IN_K)) ** (1 / 7)
 
 
-def isothermal_net_radiation_w_m2(air_c: float, humidity_pct: float, irradiance_w_m2: float, albedo: float) -> float:
+def isothermal_net_radiation_w_m2(air_c: Value, humidity_pct: Value, irradiance_w_m2: Value, albedo: float) -> Value:
     """What a level, black surface at air temperature gains under a clear sky, in W/m².
 
     Rn = (1 - albedo)·Rs - (1 - ε)·sigma·T⁴, with sunshine Rs in W/m², T in kelvin and the sky's ε by Brutsaert 1975.

@@ -1,6 +1,23 @@
 """The accepted crops and their published baselines. A crop with no published line has None."""
 
+from typing import NamedTuple
+
 from leafstation.physics.idso import Baseline, Line
+
+
+class Foliage(NamedTuple):
+    """What is assumed of a well-watered crop until the station has seen one."""
+
+    conductance_m_s: float
+    """Of the stomata, at a VPD of 1 kPa."""
+    log_sd: float
+    closing: float
+    """The power of the VPD by which the conductance falls."""
+    coupling: float = 0.25
+    """The logarithm of how freely it gives its heat to the air. A crown stands in more wind than a field crop."""
+    untaught_sd_k: float = 0.4
+    """How much further a watered tree may lie from the model, until one has been seen at this place."""
+
 
 SEVILLE_SOLAR_MINUS_GMT_H = -0.45
 """6° west, and the equation of time in summer."""
@@ -25,11 +42,6 @@ _OLIVE_LINES_BY_GMT = {
     17: (0.31, -0.31),
     18: (-0.09, -0.32),
 }
-FLATTEST_SLOPE_K_KPA = -0.3
-"""The flattest of the lines here."""
-MEAN_SLOPE_K_KPA = -1.1
-PUBLISHED_SLOPE_SD = 0.5
-"""The mean and spread of the midday slopes of almond, olive, pistachio and vine, in K/kPa."""
 
 
 def _vine(*lines: Line) -> Baseline:
@@ -53,3 +65,16 @@ BASELINES: dict[str, Baseline | None] = {
     **dict.fromkeys(["apple", "cherry", "fig", "lemon", "loquat", "mandarin", "orange", "peach", "pear", "walnut"]),
     "other": None,
 }
+
+
+_THRIFTY = Foliage(0.0042, 0.3, 0.4, untaught_sd_k=0.7)
+_DECIDUOUS = Foliage(0.009, 0.4, 0.3)
+_VINE = _DECIDUOUS._replace(untaught_sd_k=1.2)
+"""A vine's lines in other growth stages lie up to a quarter of the scale away."""
+FOLIAGE = {
+    **dict.fromkeys(BASELINES, _DECIDUOUS),
+    **dict.fromkeys(["lemon", "loquat", "mandarin", "olive", "orange"], _THRIFTY),
+    **dict.fromkeys(["grapevine", *_VINE_LINES], _VINE),
+    "other": Foliage(0.013, 0.7, 0.2, coupling=0.1, untaught_sd_k=1),
+}
+"""Assumed from the usual ranges of midday conductance: 80 to 200 mmol/m²/s for citrus, and 200 to 400 for almond."""

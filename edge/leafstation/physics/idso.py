@@ -4,7 +4,10 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from leafstation.physics.air import saturation_vapour_pressure_kpa, vpd_kpa
+from leafstation.support.arrays import Array
 
 Leaves = Literal["sunlit", "all"]
 Limits = tuple[float, float]
@@ -31,6 +34,12 @@ class Line:
     """None takes the upper limit from the vapour pressure gradient."""
     upper_slope_k_kpa: float = 0.0
     solar_hour: float | None = None
+
+    @classmethod
+    def through(cls, deficit_kpa: Array, lower_k: Array, upper_k: Array) -> "Line":
+        """The straight lines that are closest to limits which were worked out in another way."""
+        (slope, upper_slope), (intercept_k, upper_intercept_k) = np.polyfit(deficit_kpa, np.c_[lower_k, upper_k], 1)
+        return cls(*(round(float(value), 3) for value in (intercept_k, slope, upper_intercept_k, upper_slope)))
 
     def limits_k(self, air_c: float, humidity_pct: float) -> Limits:
         """Leaf minus air temperature of a well-watered and of a non-transpiring tree, in kelvin.

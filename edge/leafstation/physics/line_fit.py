@@ -1,5 +1,7 @@
 """Fit a straight line that a few odd points do not pull."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from leafstation.support.arrays import Array
@@ -11,9 +13,9 @@ TUKEY_SIGMAS = 4.685
 SD_PER_MEDIAN_DEVIATION = 1.4826
 
 
-def robust_sd(values: Array) -> float:
+def robust_sd(values: Array | Sequence[float]) -> float:
     """The standard deviation that the median absolute deviation implies for normal errors: 1.4826·MAD."""
-    return SD_PER_MEDIAN_DEVIATION * float(np.median(np.abs(values - np.median(values))))
+    return SD_PER_MEDIAN_DEVIATION * float(np.median(np.abs(np.asarray(values) - np.median(values))))
 
 
 def robust_line(x: Array, y: Array) -> tuple[float, float]:

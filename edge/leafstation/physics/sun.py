@@ -1,9 +1,10 @@
 """Where the sun is."""
 
 import math
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
+from functools import lru_cache
 
-from astral import Observer, julian, sun
+from astral import julian, sun
 
 
 def solar_time(moment: datetime, longitude_deg: float) -> datetime:
@@ -22,10 +23,19 @@ def solar_hour(moment: datetime, longitude_deg: float) -> float:
     return solar.hour + solar.minute / 60 + solar.second / 3600
 
 
-def clear_sky_irradiance_w_m2(moment: datetime, latitude_deg: float, longitude_deg: float) -> float:
+def clear_sky_w_m2(day: date, solar_hour: float, latitude_deg: float) -> float:
     """Sunshine on level ground under a clear sky, in W/m².
 
     Rs = 1098·sin(h)·exp(-0.059 / sin(h)), with h the sun's elevation (Haurwitz 1945).
     """
-    sine = math.sin(math.radians(sun.elevation(Observer(latitude_deg, longitude_deg), moment.astimezone(timezone.utc))))
+    latitude, declination = math.radians(latitude_deg), _declination_rad(day)
+    hour_angle = math.radians(15 * (solar_hour - 12))
+    sine = math.sin(latitude) * math.sin(declination) + math.cos(latitude) * math.cos(declination) * math.cos(
+        hour_angle
+    )
     return 1098 * sine * math.exp(-0.059 / sine) if sine > 0 else 0.0
+
+
+@lru_cache(maxsize=4)
+def _declination_rad(day: date) -> float:
+    return math.radians(sun.sun_declination(julian.julianday_to_juliancentury(julian.julianday(day) + 0.5)))

@@ -63,15 +63,30 @@ class Resend(Table):
         return self
 
 
-class Irrigated(Table):
-    regions: TreeNames = []
+class Dated(Table):
     time: Annotated[datetime, BeforeValidator(_moment)] | None = None
 
+
+class Mended(Dated):
+    part: str
+
+
+class DoneToTrees(Dated):
+    regions: TreeNames = []
+
     @model_validator(mode="after")
-    def _check_regions_not_empty(self) -> "Irrigated":
+    def _check_regions_not_empty(self) -> "DoneToTrees":
         if "regions" in self.model_fields_set and not self.regions:
             raise ValueError("'regions' is empty; name the trees, or leave it out for every tree")
         return self
+
+
+class Irrigated(DoneToTrees):
+    pass
+
+
+class Pruned(DoneToTrees):
+    pass
 
 
 class WellWatered(Table):
@@ -120,6 +135,8 @@ COMMANDS: dict[str, type[Table]] = {
     "doctor": Doctor,
     "picture": Picture,
     "irrigated": Irrigated,
+    "pruned": Pruned,
+    "mended": Mended,
     "well_watered": WellWatered,
     "alerts": SetAlerts,
 }

@@ -55,6 +55,11 @@ class Reading(Message):
     emissivity: float | None = None
     reflected_temp_c: float | None = None
     window_transmission: float | None = None
+    dry_temp_c: float | None = None
+    wet_temp_c: float | None = None
+    clearness: float | None = None
+    exposure_ev100: float | None = None
+    weather_age_s: float | None = None
 
     @property
     def summary(self) -> str:
@@ -81,8 +86,10 @@ class Reading(Message):
         """A copy that carries a reason which was only found after measuring."""
         if reason.code in self.reasons:
             return self
-        quality = quality_of([*self.causes, reason])
-        marked = replace(self, reasons=[*self.reasons, reason.code], quality=quality)
-        if quality == "invalid":
-            return replace(marked, cwsi=None, cwsi_uncertainty=None, ig=None, valid=0)
-        return marked
+        marked = replace(self, reasons=[*self.reasons, reason.code])
+        if quality_of([reason]) == "invalid":
+            return marked.without_index()
+        return marked if self.quality == "invalid" else replace(marked, quality="indicative")
+
+    def without_index(self) -> "Reading":
+        return replace(self, quality="invalid", cwsi=None, cwsi_uncertainty=None, ig=None, valid=0)

@@ -15,7 +15,7 @@ class Severity(IntEnum):
     FAILURE = 3
     """There is no index, because something is missing or broken. An earlier verdict does not ride it out."""
     SUSPECT = 4
-    """An input gives plausible numbers that are wrong, so the day's other readings are not believed either."""
+    """An input gives plausible numbers that are wrong. The model goes on without it; a method that needs it cannot."""
 
 
 class Reason(Enum):
@@ -107,10 +107,16 @@ class Reason(Enum):
         "Check the emissivity and the reflected temperature",
     )
     LEAF_LOSS = (
-        Severity.SUSPECT,
+        Severity.CAUTION,
         None,
-        "The tree is not in full leaf, and can be warm without being thirsty",
-        "Look at the tree; the verdict returns with its leaves, or after pruning once the tree is drawn again",
+        "The tree has lost a quarter of its leaves",
+        "Look at the tree; if it was pruned, record that",
+    )
+    DORMANT = (
+        Severity.CONDITIONS,
+        None,
+        "The tree is out of leaf",
+        "The verdict returns with its leaves",
     )
 
     # The weather.
@@ -173,14 +179,8 @@ class Reason(Enum):
     AIR_FROZEN = (
         Severity.SUSPECT,
         "air sensor",
-        "The air temperature is stuck at one value",
-        "Restart or replace the air sensor",
-    )
-    HUMIDITY_FROZEN = (
-        Severity.SUSPECT,
-        "air humidity sensor",
-        "The humidity is stuck at one value",
-        "Dry or replace the humidity sensor",
+        "The air temperature or humidity is stuck at one value",
+        "Restart, dry or replace the air sensor",
     )
     AIR_HEATED = (
         Severity.SUSPECT,
@@ -188,20 +188,14 @@ class Reason(Enum):
         "The air sensor reads too warm in sunshine",
         "Put its radiation shield back, clean and open to the wind",
     )
-    AIR_READS_WARM = (
-        Severity.CAUTION,
-        "air sensor",
-        "The reference tree is unusually cool beside the air sensor",
-        "Check that the air sensor's radiation shield is in place",
-    )
     AIR_DISAGREES_WITH_PLATE = (
         Severity.SUSPECT,
         "air sensor or plate",
         "The air sensor and the plate's thermometer disagree",
-        "Check that both are shaded and agree with a third thermometer; after a planned change, draw the plate again",
+        "Check that both are shaded and agree with a third thermometer, then record the plate as mended",
     )
     WIND_SENSOR_STUCK = (
-        Severity.FAILURE,
+        Severity.SUSPECT,
         "wind sensor",
         "The wind speed is stuck at one value",
         "Free or replace the wind sensor",
@@ -224,23 +218,23 @@ class Reason(Enum):
         "The reference plate is far hotter than the leaves",
         "Shade the plate and let the wind reach both its faces",
     )
-    PLATE_THERMOMETER_STUCK = (
-        Severity.SUSPECT,
-        "plate thermometer",
-        "The plate's thermometer is stuck at one value",
-        "Restart or replace it",
-    )
     PLATE_THERMOMETER_SLIPPED = (
         Severity.SUSPECT,
         "plate thermometer",
         "The plate's thermometer no longer reads the plate",
         "Fix it to the back of the plate again, or replace it",
     )
-    PLATE_CORRECTION_JUMPED = (
+    CAMERA_JUMPED = (
         Severity.SUSPECT,
-        "plate or camera",
-        "The camera suddenly sees the reference plate differently",
-        "Clean the plate and the thermal camera's window; if only the camera changed, this clears after two dawns",
+        "thermal camera",
+        "The thermal camera no longer reads as it used to",
+        "Clean its window and any reference plate, then record the camera as mended",
+    )
+    DRY_LEAF_CHANGED = (
+        Severity.SUSPECT,
+        "dry leaf",
+        "The dry leaf no longer warms as it used to",
+        "Clean it or fit a new one, keep it in the sun, then record it as mended",
     )
     NO_REFERENCE = (
         Severity.FAILURE,
@@ -254,23 +248,11 @@ class Reason(Enum):
         "The wet reference surface has dried",
         "Fill its water and check its wick",
     )
-    WET_REFERENCE_TOO_COLD = (
-        Severity.SUSPECT,
-        "wet reference",
-        "The wet reference surface looks colder than water can get",
-        "Cover it with matt cloth, since a shiny surface mirrors the cold sky",
-    )
-    REFERENCES_SWAPPED = (
-        Severity.SUSPECT,
-        "wet and dry references",
-        "The wet reference surface is warmer than the dry one",
-        "Swap their outlines with 'leafstation-calibrate regions'",
-    )
-    REFERENCES_CHANGED = (
+    REFERENCES_FAULT = (
         Severity.SUSPECT,
         "wet or dry reference",
-        "The wet and dry reference surfaces no longer differ as they used to",
-        "Check that the wet one is wet and both are clean and sunlit; after a planned change, draw them again",
+        "The wet reference surface is warmer than the dry one, or colder than water can get",
+        "Check that their outlines are not swapped, and that both are matt",
     )
     REFERENCE_TREE_DRY = (
         Severity.SUSPECT,
@@ -338,43 +320,19 @@ class Reason(Enum):
         "The baseline does not fit this tree",
         "Check the air sensor; if it is sound, list well-watered days under crop.well_watered to learn a local one",
     )
-    COOLER_THAN_WATERED = (
-        Severity.CAUTION,
-        "air sensor, camera or baseline",
-        "The tree has read cooler than a well-watered one",
-        "Check the air sensor's shield and the references; if they are sound, list newer well-watered days",
-    )
-    NARROW_LIMITS = (
-        Severity.CONDITIONS,
-        None,
-        "Thirsty and watered leaves would be almost equally warm",
-        "Wait for a hotter, drier day",
-    )
     IMPLAUSIBLE_INDEX = (
         Severity.FAILURE,
         "air sensor or baseline",
         "The leaves are far warmer or colder than this tree can be",
         "Check the air sensor and the baseline",
     )
-    HIGH_UNCERTAINTY = (
-        Severity.CAUTION,
-        None,
-        "The index is uncertain by more than 0.2",
-        "A reference plate, a reference tree and well-watered days each narrow it",
-    )
 
     # A day's verdict.
-    TOO_FEW_READINGS = (
-        Severity.CONDITIONS,
-        None,
-        "There are too few good readings from this midday",
-        "Wait for more",
-    )
     TOO_UNCERTAIN = (
         Severity.CONDITIONS,
         None,
         "The index is too uncertain to tell stress from none",
-        "Check the tree by hand; a reference plate, a reference tree and well-watered days each narrow it",
+        "Check the tree by hand; a reference plate, a dry leaf and a reference tree each narrow it",
     )
     EARLIER_VERDICT = (
         Severity.CAUTION,
@@ -411,8 +369,28 @@ class Reason(Enum):
         return cls[code.upper()]
 
 
+FORMER_CODES = {
+    "humidity_frozen": "air_frozen",
+    "air_reads_warm": "air_heated",
+    "plate_thermometer_stuck": "plate_thermometer_slipped",
+    "plate_correction_jumped": "camera_jumped",
+    "wet_reference_too_cold": "references_fault",
+    "references_swapped": "references_fault",
+    "references_changed": "dry_leaf_changed",
+    "cooler_than_watered": "baseline_mismatch",
+    "narrow_limits": "low_vpd",
+    "too_few_readings": "too_uncertain",
+    "high_uncertainty": None,
+}
+"""What a code of release 0.2.0 means now. Stored messages and other stations of a fleet still carry them."""
+
+
+def current_codes(codes: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (FORMER_CODES.get(code, code) for code in codes))))
+
+
 def quality_of(reasons: Iterable[Reason]) -> Quality:
-    worst = max((reason.severity for reason in reasons), default=None)
-    if worst is None:
-        return "good"
-    return "indicative" if worst == Severity.CAUTION else "invalid"
+    severities = {reason.severity for reason in reasons}
+    if severities & {Severity.CONDITIONS, Severity.FAILURE}:
+        return "invalid"
+    return "indicative" if severities else "good"

@@ -14,7 +14,7 @@ from leafstation.report.overview import Tree, is_irrigated_since
 from leafstation.report.rows import STATE_WORDS, note_of
 from leafstation.settings.site import Site
 from leafstation.verdicts.judging import SIGMAS
-from leafstation.verdicts.watered_line import USUAL_DAYS, progress
+from leafstation.verdicts.summaries import USUAL_LEARNING_DAYS, progress
 
 NO_CHANGE = 0.03
 """A smaller change in the index is told as none."""
@@ -107,13 +107,11 @@ def _last_verdict(days: list[DailySummary], language: Language) -> Iterator[Fact
 
 
 def learning_words(learning: str, language: Language) -> str:
-    """Translate a summary's `learning`, which is English text in one of the two forms of `progress`."""
+    """Translate a summary's `learning`, which is English text as `progress` writes it."""
     count = re.match(r"\d+", learning)
     if not count or learning != progress(int(count[0])):
         return learning
-    if int(count[0]) < USUAL_DAYS:
-        return language.say("{count} of about {usual} sunny days", count=count[0], usual=USUAL_DAYS)
-    return language.say("{count} sunny days, too alike: it needs both mild and hot ones", count=count[0])
+    return language.say("{count} of about {usual} sunny days", count=count[0], usual=USUAL_LEARNING_DAYS)
 
 
 def _since_irrigation(evidence: DailySummary | None, irrigations: list[datetime], language: Language) -> str:

@@ -59,7 +59,9 @@ class Station(Place):
 
 class Crop(Table):
     name: Annotated[str, AfterValidator(_known_crop)] | None = None
-    method: Annotated[Literal["auto", "references", "reference-tree", "idso", "jackson", "jones"], AnyCase] = "auto"
+    method: Annotated[
+        Literal["auto", "energy-balance", "references", "reference-tree", "idso", "jackson", "jones"], AnyCase
+    ] = "auto"
     baseline: LocalPath | None = None
     height_m: float | None = Field(default=None, ge=0.3, le=40)
     leaf_size_m: float | None = Field(default=None, ge=0.002, le=0.5)
@@ -111,8 +113,13 @@ class Plate(Table):
 
 
 class References(Table):
-    wet: Polygon
+    wet: Polygon | None = None
     dry: Polygon
+    """A dry leaf: a sunlit surface of a leaf's colour and size that never transpires."""
+
+    @property
+    def polygons(self) -> dict[Literal["wet", "dry"], Polygon]:
+        return {"wet": self.wet, "dry": self.dry} if self.wet else {"dry": self.dry}
 
 
 class PageSettings(Table):

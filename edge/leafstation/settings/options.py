@@ -19,12 +19,16 @@ def _assignments(_ctx: click.Context, param: click.Parameter, texts: tuple[str, 
     return dict(text.split("=", 1) for text in texts) or None
 
 
+ANY_POLYGON = [[0, 0], [100, 0], [0, 100]]
 _FILE: dict[str, Any] = {"type": PATH, "metavar": "FILE"}
 _REPEATED: dict[str, Any] = {"multiple": True, "callback": _assignments}
 # Flag: the config key, and the option's looks.
 _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "--crop": ("crop.name", {"metavar": "NAME", "help": "Such as almond, olive or grapevine."}),
-    "--method": ("crop.method", {"metavar": "NAME", "help": "auto, references, idso, jackson or jones."}),
+    "--method": (
+        "crop.method",
+        {"metavar": "NAME", "help": "auto, energy-balance, references, idso, jackson or jones."},
+    ),
     "--baseline": ("crop.baseline", {**_FILE, "help": "A local baseline from 'leafstation-calibrate baseline'."}),
     "--emissivity": (
         "thermal.emissivity",
@@ -78,10 +82,11 @@ def setting_options(*flags: str) -> Callable[[Any], Any]:
     return decorate
 
 
-def settings_from(options: dict[str, Any]) -> "Settings":
+def settings_from(options: dict[str, Any], has_pictures: bool = True) -> "Settings":
+    """Without pictures, a region needs no polygon."""
     from leafstation.settings.config import Settings
 
-    return _load(Settings, options)
+    return _load(Settings, options, has_pictures)
 
 
 def station_from(options: dict[str, Any]) -> "StationConfig":
@@ -92,11 +97,15 @@ def station_from(options: dict[str, Any]) -> "StationConfig":
     return _load(StationConfig, options)
 
 
-def _load(kind: "type[Document]", options: dict[str, Any]) -> "Document":
+def _load(kind: "type[Document]", options: dict[str, Any], has_pictures: bool = True) -> "Document":
     from leafstation.support.documents import read_toml, validate
 
     path: Path | None = options["config"]
     content = read_toml(path) if path else {}
+    if not has_pictures and isinstance(content.get("regions"), list):
+        content["regions"] = [
+            {"polygon": ANY_POLYGON} | one if isinstance(one, dict) else one for one in content["regions"]
+        ]
     given = {}
     for flag, (key, _) in _OPTIONS.items():
         table_name, name = key.split(".")

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from leafstation.physics.crops import BASELINES
 from leafstation.physics.idso import Baseline, Line
+from leafstation.physics.tree_model import TreeModel
 from leafstation.settings.calibration import Calibration, Side
 from leafstation.settings.config import WHOLE_VIEW, Plate, References, Regions, Settings
 from leafstation.settings.fields import Polygon, Table
@@ -22,7 +23,7 @@ BASELINE_FILE = "baseline.json"
 REGIONS_FILE = "regions.json"
 OFFSET_FILE = "camera_offset.json"
 
-Method = Literal["references", "reference-tree", "idso-local", "idso", "jackson", "jones"]
+Method = Literal["energy-balance", "references", "reference-tree", "idso-local", "idso", "jackson", "jones"]
 MAX_LINES = 48
 SURFACE_MASKS = ("wet", "dry")
 
@@ -80,13 +81,18 @@ class Drawing(Table):
 
 
 @dataclass(frozen=True)
-class Lessons:
-    """What a series of captures has taught. A single capture has none."""
+class Lesson:
+    """What a series of captures has taught of one tree."""
 
-    baselines: dict[str, Baseline] = field(default_factory=dict)
-    """By region. They take the place of a published or fitted baseline."""
-    reference_line: Baseline | None = None
-    """The reference trees' own line, whose slope gives the distance from watered to closed."""
+    model: TreeModel
+    age_days: int = 0
+    """Since the last day that the model was fitted to."""
+    watered_days: int = 0
+    """How many of those days the grower has vouched for."""
+    left_out: frozenset[str] = frozenset()
+    """The model's unknowns that a suspect sensor leaves open today."""
+    line: Baseline | None = None
+    """The model as a line, for the methods that show one, if it has seen a well-watered tree."""
 
 
 @dataclass(frozen=True)
@@ -105,12 +111,13 @@ class Site:
     """Settles which frame they were drawn on where both have the same size."""
     drawn_on: Size | None = None
     """The size of the photo that the polygons were drawn on, where that is known."""
-    lessons: Lessons = field(default_factory=Lessons)
+    lessons: dict[str, Lesson] | None = None
+    """By region. None for a single capture."""
 
     def __post_init__(self) -> None:
         crop = self.settings.crop
         if crop.method == "references" and not self.has_surfaces:
-            raise InputError("crop.method: 'references' needs wet and dry polygons; add a [references] table")
+            raise InputError("crop.method: 'references' needs wet and dry polygons; give both under [references]")
         if crop.method == "reference-tree" and not self.reference_trees:
             raise InputError("crop.method: 'reference-tree' needs one; give a region well_watered = true")
         if crop.method == "idso" and not self.baseline and not crop.well_watered:
@@ -136,7 +143,20 @@ class Site:
     @property
     def has_surfaces(self) -> bool:
         """Whether a wet and a dry reference surface are in view."""
-        return bool(self.settings.references) or all(name in (self.masks or {}) for name in SURFACE_MASKS)
+        return {"wet-reference", "dry-leaf"} <= self.parts_in_view
+
+    @property
+    def parts_in_view(self) -> set[str]:
+        """What the station sees besides its trees."""
+        references = self.settings.references
+        masks = self.masks or {}
+        is_in_view = {
+            "plate": self.settings.plate,
+            "dry-leaf": references or "dry" in masks,
+            "wet-reference": (references and references.wet) or "wet" in masks,
+            "reference-tree": self.reference_trees,
+        }
+        return {part for part, is_there in is_in_view.items() if is_there}
 
     @property
     def baseline(self) -> Baseline | None:
@@ -145,7 +165,13 @@ class Site:
 
     @property
     def method(self) -> Method | None:
-        """The best that the site has before any lessons. A failing part never changes it, so that days compare."""
+        """The one that a reading's index is by. A failing part never changes it, so that readings compare."""
+        method = self._method_of_a_single_capture
+        is_series = self.lessons is not None
+        return "energy-balance" if method and is_series and self.settings.crop.method == "auto" else method
+
+    @property
+    def _method_of_a_single_capture(self) -> Method | None:
         crop = self.settings.crop
         if crop.method == "auto" and self.has_surfaces:
             return "references"
@@ -159,18 +185,13 @@ class Site:
             return "idso-local"
         return "jackson" if crop.name else None
 
-    @property
-    def learns_baselines(self) -> bool:
-        """Whether a line learned from well-watered days would be used."""
-        crop = self.settings.crop
-        is_free_to = crop.method in ("auto", "idso") and not crop.baseline
-        return is_free_to and self.method not in ("references", "reference-tree")
-
     def method_for(self, region: str) -> Method | None:
-        return "idso-local" if region in self.lessons.baselines else self.method
+        return "idso-local" if self.method == "idso" and self.baseline_for(region) != self.baseline else self.method
 
     def baseline_for(self, region: str) -> Baseline | None:
-        return self.lessons.baselines.get(region) or self.baseline
+        """A learned line takes the place of any other, except a file that the config names."""
+        lesson = (self.lessons or {}).get(region)
+        return lesson.line if lesson and lesson.line and not self.settings.crop.baseline else self.baseline
 
 
 def load_site(settings: Settings) -> Site:

@@ -1,5 +1,6 @@
 """The days on which a grower vouches that every tree was well watered."""
 
+from collections.abc import Iterator
 from datetime import date
 from typing import Annotated, Any
 
@@ -37,5 +38,9 @@ WateredDays = Annotated[
 ]
 
 
-def span_holding(spans: WateredDays, day: date) -> tuple[date, date] | None:
-    return next((span for span in spans if span[0] <= day <= span[1]), None)
+def days_before(spans: WateredDays, end: date) -> Iterator[date]:
+    """Each day of the spans once, newest first."""
+    for first, last in sorted(spans, key=lambda span: span[1], reverse=True):
+        for ordinal in range(min(last.toordinal(), end.toordinal() - 1), first.toordinal() - 1, -1):
+            yield date.fromordinal(ordinal)
+        end = min(end, first)

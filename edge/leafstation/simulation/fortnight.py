@@ -14,6 +14,7 @@ from leafstation.simulation.climate import daylight
 from leafstation.storage.store import Store
 from leafstation.support.arrays import Array
 from leafstation.verdicts.chain import Chain
+from leafstation.verdicts.record import RecordInMemory
 from leafstation.vision.segmenter import Segmenter
 
 DAYS_BACK = 14
@@ -71,12 +72,12 @@ def store_fortnight(config: StationConfig, site: Site, segmenter: Segmenter, now
     today_cwsi = dict.fromkeys(site.region_names, simulator.cwsi)
     today_cwsi.update(zip(site.region_names, simulator.row_cwsi, strict=False))
     today_cwsi = {region: cwsi for region, cwsi in today_cwsi.items() if region not in site.reference_trees}
-    chain = Chain(site, _CachingSegmenter(segmenter))
-    chain.irrigations = list(_irrigations(today_cwsi, noon_today))
+    irrigations = list(_irrigations(today_cwsi, noon_today))
+    chain = Chain(site, _CachingSegmenter(segmenter), record=RecordInMemory(irrigations=irrigations))
 
     config.station.data_dir.mkdir(exist_ok=True)
     with closing(Store(config.station.data_dir, create=True)) as store:
-        store.add_irrigations(chain.irrigations)
+        store.add_irrigations(irrigations)
         for days_ago in range(DAYS_BACK, -1, -1):
             for hour in WHOLE_DAY_HOURS if days_ago < WHOLE_DAYS else NOON_HOURS:
                 moment = _moment(noon_today, days_ago, hour)

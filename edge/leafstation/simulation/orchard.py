@@ -8,13 +8,16 @@ from datetime import datetime
 import cv2
 import numpy as np
 
+from leafstation.measuring.balance.days import ModelDay
+from leafstation.measuring.balance.fitting import usual_limits_k
+from leafstation.measuring.balance.priors import prior_for
 from leafstation.measuring.index import conditions_for
 from leafstation.measuring.methods import METHODS
 from leafstation.measuring.situation import LeafTemperature, Situation, Sun
 from leafstation.physics.air import Weather
-from leafstation.physics.idso import Baseline, Line
 from leafstation.physics.radiometry import LEAF_EMISSIVITY, ZERO_C_IN_K, Radiometry, clear_sky_c, surroundings_c
 from leafstation.records.reasons import Reason
+from leafstation.records.tree_day import Hour
 from leafstation.settings.config import WHOLE_VIEW, StationConfig
 from leafstation.settings.fields import Polygon
 from leafstation.settings.site import Site
@@ -38,9 +41,7 @@ HEATING_K = {
 PLATE_HEATING_K = 1.5
 """In full sun, for a shaded and ventilated plate."""
 PLATE_EMISSIVITY = 0.95
-WET_DRY_K = (-6, 7)
-MADE_UP_LINE = Baseline((Line(3.5, -1.0),))
-"""For a crop that has no published line, where the station has to learn one."""
+WET_BELOW_AIR_K = 8
 LENS_BLUR_PX = 0.7
 NOISE_K = 0.05
 GUST_K = 0.15
@@ -94,8 +95,8 @@ class SimulatedOrchard:
         indexed_k = warmth_k[sunlit] if conditions_for(self._site, WHOLE_VIEW).leaves == "sunlit" else warmth_k
         leaves_c = lower_c + self._stress_map(cwsi, by_region)[leaf] * (upper_c - lower_c) + warmth_k - indexed_k.mean()
         celsius[leaf] = leaves_c
-        celsius[self._wet] = air_c + WET_DRY_K[0]
-        celsius[self._dry] = air_c + WET_DRY_K[1]
+        celsius[self._wet] = air_c - WET_BELOW_AIR_K
+        celsius[self._dry] = self._watered_and_closed_c(weather, hour)[1]
 
         reflected_c = surroundings_c(air_c, weather.vapour_kpa) + self.errors.reflected_k
         plate_c = air_c + PLATE_HEATING_K * sunshine
@@ -144,13 +145,23 @@ class SimulatedOrchard:
         """The leaves' temperature at a stress of 0 and of 1, which is on the scale of the station's own method."""
         air_c = weather.air_temp_c
         site = self._site
-        if site.method in (None, "references"):
-            return air_c + WET_DRY_K[0], air_c + WET_DRY_K[1]
-        method = METHODS["idso" if site.method == "reference-tree" else site.method]
-        leaves = LeafTemperature(air_c, air_c, 0, 0)
-        limits = method.index(air_c, leaves, Situation(site, weather, Sun(hour), False), site.baseline or MADE_UP_LINE)
-        assert not isinstance(limits, Reason)
-        return limits.lower_limit_c, max(limits.upper_limit_c, limits.lower_limit_c)
+        if site.method == "references":
+            return air_c - WET_BELOW_AIR_K, self._watered_and_closed_c(weather, hour)[1]
+        method = METHODS[site.method or "energy-balance"]
+        has_a_line = site.method in ("idso", "idso-local") and site.baseline
+        if method.index and (has_a_line or site.settings.crop.method in ("jackson", "jones")):
+            leaves = LeafTemperature(air_c, air_c, 0, 0)
+            limits = method.index(air_c, leaves, Situation(site, weather, Sun(hour), False), site.baseline)
+            assert not isinstance(limits, Reason)
+            return limits.lower_limit_c, max(limits.upper_limit_c, limits.lower_limit_c)
+        return self._watered_and_closed_c(weather, hour)
+
+    def _watered_and_closed_c(self, weather: Weather, hour: float) -> tuple[float, float]:
+        """Of the tree that the model expects for this crop."""
+        air_c = weather.air_temp_c
+        now = Hour(hour, 1, air_c, air_c, air_c, weather.humidity_pct, weather.wind_m_s, weather.irradiance_w_m2)
+        (lower_k,), (upper_k,) = usual_limits_k(prior_for(self._site), ModelDay([now._replace(correction_k=0)]))
+        return air_c + float(lower_k), air_c + float(upper_k)
 
     def _mount(self, polygon: Polygon | None, grey: int) -> tuple[Array, ...]:
         """Paint a flat reference surface, and return its pixels' rows and columns."""

@@ -16,7 +16,7 @@ HOMOGRAPHY = _TILT @ centred_similarity(VISIBLE_SIZE, THERMAL_SIZE, 0.29, offset
 PLATE_POLYGON = [(74.0, 372.0), (114.0, 372.0), (114.0, 406.0), (74.0, 406.0)]
 WET_POLYGON = [(500.0, 380.0), (540.0, 380.0), (540.0, 410.0), (500.0, 410.0)]
 DRY_POLYGON = [(545.0, 380.0), (585.0, 380.0), (585.0, 410.0), (545.0, 410.0)]
-"""The plate and the two surfaces stand here whatever is drawn, as real ones would."""
+"""The plate, the wet surface and the dry leaf stand here whatever is drawn, as real ones would."""
 
 
 def rig_calibration() -> Calibration:

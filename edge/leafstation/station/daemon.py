@@ -130,7 +130,7 @@ class Daemon:
         self._store = keep_open(closing(SharedStore(folder)))
         self._setup = Setup(config, self._store, problems)
         self._parts = Parts(config, self._store, self._clock, self._setup, self._sensors)
-        self._chain = StationChain(folder, self._setup, self._store, problems, self._keep_going)
+        self._chain = StationChain(folder, self._setup, self._store, self._clock, problems, self._keep_going)
         self._routine = CaptureRoutine(config, self._sensors, self._chain, self._store, self._clock, problems)
         self._monitor = HealthMonitor(self._parts, self._chain, self._routine, problems)
         self._mqtt = RetryingPart("broker login", self._open_mqtt, problems)

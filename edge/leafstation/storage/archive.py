@@ -26,10 +26,10 @@ from leafstation.files.archived import (
     read_facts,
 )
 from leafstation.files.thermal import write_celsius
+from leafstation.measuring.balance.days import DAWN_BEFORE_SOLAR_HOUR, MIDDAY_SOLAR_HOURS
 from leafstation.measuring.measure import Measurement
 from leafstation.measuring.view import Alignment
 from leafstation.physics.air import Weather
-from leafstation.physics.idso import MIDDAY_SOLAR_HOURS
 from leafstation.records.frames import Capture, ThermalFrame
 from leafstation.records.message import parse_utc
 from leafstation.records.reasons import Reason
@@ -37,7 +37,6 @@ from leafstation.settings.calibration import Calibration
 from leafstation.support.arrays import size_of
 from leafstation.support.atomic import write_atomically
 from leafstation.support.errors import InputError
-from leafstation.verdicts.sampling import DAWN_BEFORE_SOLAR_HOUR
 from leafstation.vision.segmenter import is_dark, leaf_mask
 
 KEEP_FREE_BYTES = 200_000_000

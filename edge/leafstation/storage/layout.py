@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PLAUSIBLE_FORMATS = range(100)
 CACHE_KIB = 500
 MAX_IDLE_LOG_BYTES = 8_000_000
@@ -41,10 +41,20 @@ CREATE TABLE IF NOT EXISTS {database}.irrigations (
     region TEXT NOT NULL,
     PRIMARY KEY (time, region)
 );
-CREATE TABLE IF NOT EXISTS {database}.checkpoint (
-    after_number INTEGER NOT NULL,
-    season TEXT NOT NULL,
-    checksum INTEGER NOT NULL
+"""
+ADDED_IN_FORMAT_3 = """
+CREATE TABLE IF NOT EXISTS {database}.events (
+    time TEXT,
+    kind TEXT,
+    subject TEXT,
+    detail TEXT NOT NULL,
+    PRIMARY KEY (time, kind, subject)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS {database}.tree_days (
+    date TEXT NOT NULL,
+    region TEXT NOT NULL,
+    sealed_payload TEXT NOT NULL,
+    PRIMARY KEY (date, region)
 );
 """
 

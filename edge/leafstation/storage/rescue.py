@@ -25,7 +25,7 @@ ORDER_BY_TABLE = {
     "newest": "number",
     "held": "rowid",
     "irrigations": "time {direction}, region",
-    "checkpoint": "rowid",
+    "events": "time {direction}, kind",
     "days": "region {direction}, date",
 }
 UNREADABLE = (sqlite3.Error, UnicodeDecodeError, MemoryError)
@@ -48,11 +48,7 @@ REPAIRS_BY_TABLE = {
         INSERT OR IGNORE INTO newest (kind, region, payload)
         SELECT 'summary', region, payload FROM days WHERE date = (SELECT max(date) FROM days)""",
 }
-TIDY_UP = """
-DELETE FROM outbox WHERE number NOT IN (SELECT number FROM readings);
-UPDATE sqlite_sequence SET seq = max(seq, (SELECT coalesce(max(after_number), 0) FROM checkpoint))
-WHERE name = 'readings' AND (SELECT typeof(max(after_number)) FROM checkpoint) = 'integer';
-"""
+TIDY_UP = "DELETE FROM outbox WHERE number NOT IN (SELECT number FROM readings)"
 
 
 def rescue(old: sqlite3.Connection, old_file: Path | None, new_file: Path) -> int:
@@ -66,7 +62,7 @@ def rescue(old: sqlite3.Connection, old_file: Path | None, new_file: Path) -> in
         for table, order in ORDER_BY_TABLE.items():
             copying.from_both_ends(table, order)
         copying.readings_newest_first()
-        if old_file and copying.incomplete & {"readings", "days", "irrigations"}:
+        if old_file and copying.incomplete & {"readings", "days", "irrigations", "events"}:
             copying.from_pages(old_file)
         for table, repair in REPAIRS_BY_TABLE.items():
             if table in copying.incomplete:
@@ -96,13 +92,14 @@ class _RowCopier:
             self._insert("readings", chunk)
 
     def from_pages(self, old_file: Path) -> None:
-        """The tables are told apart by their columns. No row of these three is ever deleted, so none is stale."""
+        """The tables are told apart by their columns. No row of these is ever deleted, so none is stale."""
         for chunk in self._chunks_within_limits(text_rows(old_file)):
             with_rowid = [(rowid, *texts) for rowid, texts in chunk if rowid is not None]
             without_rowid = [texts for rowid, texts in chunk if rowid is None]
             self._insert("readings", [row for row in with_rowid if len(row) == 5 and row[-1].startswith("{")])
             self._insert("irrigations", [row[1:] for row in with_rowid if len(row) == 3 and row[1].endswith("Z")])
             self._insert("days", [row for row in without_rowid if len(row) == 3 and row[-1].startswith("{")])
+            self._insert("events", [row for row in without_rowid if len(row) == 4 and row[0].endswith("Z")])
 
     def _chunks_within_limits(self, rows: Iterator[Any]) -> Iterator[list[Any]]:
         """The first chunk is always taken, so that the newest readings are."""

@@ -1,15 +1,21 @@
 """Stored rows as records. SQLite does not notice a flipped bit inside a row, so each is checked as it is read."""
 
+import json
+import zlib
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
+from typing import get_args
 
+from leafstation.records.event import Event, Kind
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import parse_utc
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.records.summary import DailySummary
+from leafstation.records.tree_day import Hour, TreeDay
 from leafstation.settings.alerts import Alerts
-from leafstation.storage.migration import upgrade_summary, with_alert_levels
+from leafstation.storage.migration import upgrade_reading, upgrade_summary, with_alert_levels
 
 DAMAGE_ERRORS = (ValueError, TypeError, KeyError, AttributeError)
 
@@ -17,7 +23,7 @@ DAMAGE_ERRORS = (ValueError, TypeError, KeyError, AttributeError)
 def reading_from(payload: str) -> Reading | None:
     """None if the row is damaged."""
     with suppress(*DAMAGE_ERRORS):
-        reading = Reading.from_json(payload.encode("ascii"))
+        reading = upgrade_reading(Reading.from_json(payload.encode("ascii")))
         _check(reading.reasons, [reading.time or ""], [])
         return reading
     return None
@@ -28,8 +34,8 @@ def summary_from(payload: str, alerts: Alerts | None = None) -> DailySummary | N
     with suppress(*DAMAGE_ERRORS):
         summary = DailySummary.from_json(payload.encode("ascii"))
         dates = [summary.date, summary.alert_date, summary.valid_until]
-        _check(summary.reasons, [summary.time, summary.irrigated], dates)
         summary = upgrade_summary(summary)
+        _check(summary.reasons, [summary.time, summary.irrigated], dates)
         return with_alert_levels(summary, alerts) if alerts else summary
     return None
 
@@ -39,6 +45,32 @@ def irrigation_from(time: str, region: str) -> Irrigation | None:
     with suppress(*DAMAGE_ERRORS):
         _check([], [time or ""], [])
         return Irrigation(time, region or None)
+    return None
+
+
+def event_from(time: str, kind: Kind, subject: str, detail: str) -> Event | None:
+    """None if the row is damaged."""
+    with suppress(*DAMAGE_ERRORS):
+        _check([], [time or ""], [])
+        if kind == "set_up":
+            dict(json.loads(detail)["trees"])
+        return Event(time, kind, subject, detail) if kind in get_args(Kind) else None
+    return None
+
+
+def sealed(row: TreeDay) -> str:
+    """With a checksum, since a digit that changed in a row would move every later verdict."""
+    payload = row.to_json()
+    return f"{zlib.crc32(payload.encode()):08x}{payload}"
+
+
+def tree_day_from(sealed_payload: str) -> TreeDay | None:
+    """None if the row is damaged."""
+    with suppress(*DAMAGE_ERRORS):
+        payload = sealed_payload[8:].encode()
+        if int(sealed_payload[:8], 16) == zlib.crc32(payload):
+            row = TreeDay.from_json(payload)
+            return replace(row, hours=[Hour(*values) for values in row.hours])
     return None
 
 

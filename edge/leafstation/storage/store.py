@@ -3,26 +3,28 @@
 import json
 import os
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import astuple, replace
 from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from leafstation.records.event import EVERY_TREE, Event
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.reading import Reading
 from leafstation.records.summary import DailySummary
 from leafstation.settings.alerts import Alerts
 from leafstation.storage.layout import FORMAT_VERSION, connect, format_of, is_corruption
-from leafstation.storage.migration import upgrade, view_format_1
-from leafstation.storage.rows import irrigation_from, reading_from, summary_from
+from leafstation.storage.migration import upgrade, view_earlier_format
+from leafstation.storage.rows import event_from, irrigation_from, reading_from, summary_from
 from leafstation.support.errors import InputError
 from leafstation.verdicts.chain import Outcome
 
 STORE_FILE = "readings.sqlite3"
-EVERY_TREE = ""
+LATEST = "9999"
+"""Later than any time or date, as text."""
 ROWS_PER_QUERY = 500
 """Long results come in parts, since a reader that stalls inside a query keeps the write-ahead log growing."""
 JSON_OR_NULL = "CASE WHEN typeof(payload) = 'text' AND json_valid(payload) THEN payload END"
@@ -52,16 +54,6 @@ class Held(NamedTuple):
     boot_id: str
     boot_s: float
     reading: Reading
-
-
-class Checkpoint(NamedTuple):
-    after_number: int
-    """The last reading that the season had taken in."""
-    season: str
-
-    @property
-    def checksum(self) -> int:
-        return zlib.crc32(f"{self.after_number} {self.season}".encode())
 
 
 def check_format(folder: Path) -> None:
@@ -113,10 +105,10 @@ class Store:
                 raise InputError(f"{path}: written by a newer leafstation (format {version}); upgrade this one")
             if create and version < FORMAT_VERSION:
                 upgrade(self._db, version)
-            elif version == 1:
-                view_format_1(self._db)
             elif version == 0:
                 raise InputError(f"{path}: nothing is stored yet; start the station with 'leafstation run'")
+            elif version < FORMAT_VERSION:
+                view_earlier_format(self._db, version)
         except BaseException:
             self._db.close()
             raise
@@ -139,10 +131,8 @@ class Store:
         """Store and queue it, and drop the first `released_count` held readings: all or nothing."""
         with self._db:
             for summary in outcome.finals:
-                self._save_day(summary)
-                self._db.execute("INSERT INTO summary_outbox (payload) VALUES (?)", (summary.to_json(),))
-            if outcome.checkpoint:
-                self._save_checkpoint(Checkpoint(self.last_number(), outcome.checkpoint))
+                if self._save_day(summary):
+                    self._db.execute("INSERT INTO summary_outbox (payload) VALUES (?)", (summary.to_json(),))
             for reading in outcome.readings:
                 self._save_reading(reading)
             for summary in outcome.summaries:
@@ -161,6 +151,16 @@ class Store:
         with self._db:
             self._db.executemany("INSERT OR IGNORE INTO irrigations VALUES (?, ?)", rows)
 
+    def add_events(self, events: Sequence[Event]) -> None:
+        """A renamed tree's last summary becomes that of its new name, so that its alert stands."""
+        last_days = {day.region: day for day in self.latest_days()}
+        with self._db:
+            self._db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", map(astuple, events))
+            for event in events:
+                if event.kind == "renamed" and event.detail in last_days:
+                    renamed = replace(last_days[event.detail], region=event.subject)
+                    self._make_newest("summary", event.subject, renamed.to_json())
+
     def _save_reading(self, reading: Reading) -> None:
         payload = reading.to_json()
         row = self._db.execute(
@@ -170,14 +170,15 @@ class Store:
         self._db.execute("INSERT INTO outbox VALUES (?)", (row.lastrowid,))
         self._make_newest("reading", reading.region, payload)
 
-    def _save_day(self, summary: DailySummary) -> None:
+    def _save_day(self, summary: DailySummary) -> bool:
+        """False if that day's is final already, for a final summary is never rewritten."""
+        query = "SELECT payload FROM days WHERE region = ? AND date = ?"
+        if any(day.final for day in self._records(summary_from, query, summary.region, summary.date)):
+            return False
         payload = summary.to_json()
         self._db.execute("INSERT OR REPLACE INTO days VALUES (?, ?, ?)", (summary.region, summary.date, payload))
         self._make_newest("summary", summary.region, payload)
-
-    def _save_checkpoint(self, checkpoint: Checkpoint) -> None:
-        self._db.execute("DELETE FROM checkpoint")
-        self._db.execute("INSERT INTO checkpoint VALUES (?, ?, ?)", (*checkpoint, checkpoint.checksum))
+        return True
 
     def _make_newest(self, kind: str, region: str, payload: str) -> None:
         query = "INSERT OR REPLACE INTO newest (kind, region, payload) VALUES (?, ?, ?)"
@@ -190,7 +191,7 @@ class Store:
 
     def payloads(self, start: str | None = None, end: str | None = None, regions: Sequence[str] = ()) -> Iterator[str]:
         """Readings as JSON, in the order measured. Times are as `utc_text` writes them; `end` is left out."""
-        values = {"start": start or "", "end": end or "9999", "regions": json.dumps(regions)}
+        values = {"start": start or "", "end": end or LATEST, "regions": json.dumps(regions)}
         in_span = "time >= :start AND time < :end"
         if start or end:
             query = f"SELECT min(number), max(number) FROM readings INDEXED BY readings_by_time WHERE {in_span}"
@@ -289,12 +290,17 @@ class Store:
             raise error
         return found
 
-    # Days, irrigations and the season.
+    # Days, irrigations and events.
 
-    def days(self, region: str, first: str = "", last: str = "9999") -> list[DailySummary]:
-        """One region's summaries from one date to another, both included, oldest first."""
+    def days(self, region: str, first: str = "", last: str = LATEST) -> list[DailySummary]:
+        """One tree's summaries from one date to another, both included, oldest first, whatever it was called then."""
         query = "SELECT payload FROM days WHERE region = ? AND date BETWEEN ? AND ? ORDER BY date"
-        return self._records(self._summary_from, query, region, first, last)
+        by_date = {}
+        for name, start, end in reversed(self._names(region)):
+            for day in self._records(self._summary_from, query, name, first, last):
+                if start <= (day.time or day.date) < end:
+                    by_date[day.date] = day if name == region else replace(day, region=region)
+        return [by_date[day] for day in sorted(by_date)]
 
     def latest_days(self) -> list[DailySummary]:
         """Each region's last summary, which after a wrong clock need not be the one with the highest date."""
@@ -312,24 +318,36 @@ class Store:
                     payload for (payload,) in self._db.execute(query, (wanted, day)).fetchall()
                 )
 
-    def irrigations(self, limit: int = -1, region: str | None = None) -> list[Irrigation]:
-        """The last `limit` of them, or all, oldest first. With `region`, only those that reached it."""
-        query = """
-            SELECT time, region FROM irrigations WHERE :region IS NULL OR region IN (:region, :every_tree)
-            ORDER BY time DESC LIMIT :limit"""
-        rows = self._db.execute(query, {"region": region, "every_tree": EVERY_TREE, "limit": limit}).fetchall()
-        return list(self._skip_damaged(irrigation_from(*row) for row in reversed(rows)))
+    def irrigations(self, limit: int = -1, region: str | None = None, until: str = LATEST) -> list[Irrigation]:
+        """The last `limit` of them, or all, oldest first. With `region`, those that reached it under any name."""
+        query = "SELECT time, region FROM irrigations WHERE {} ORDER BY time DESC LIMIT ?"
+        if region is None:
+            rows = self._db.execute(query.format("time <= ?"), (until, limit)).fetchall()
+        else:
+            of_one_name = query.format("region = ? AND time >= ? AND time <= ?")
+            names = [(EVERY_TREE, "", LATEST), *self._names(region)]
+            rows = [
+                row
+                for name, start, end in names
+                for row in self._db.execute(of_one_name, (name, start, min(end, until), limit))
+            ]
+        found = sorted(self._skip_damaged(irrigation_from(*row) for row in rows), key=lambda one: one.time)
+        return found[-limit:] if limit > 0 else found
 
-    def checkpoint(self) -> Checkpoint | None:
-        row = self._db.execute("SELECT after_number, season, checksum FROM checkpoint").fetchone()
-        if not row:
-            return None
-        after_number, season, checksum = row
-        checkpoint = Checkpoint(after_number, season)
-        if checkpoint.checksum != checksum:
-            self.damaged_rows += 1
-            return None
-        return checkpoint
+    def events(self) -> list[Event]:
+        """Oldest first."""
+        rows = self._db.execute("SELECT time, kind, subject, detail FROM events ORDER BY time").fetchall()
+        return list(self._skip_damaged(event_from(*row) for row in rows))
+
+    def _names(self, region: str) -> list[tuple[str, str, str]]:
+        """Each name that a tree has had, newest first, with the times from which and until which it had it."""
+        query = "SELECT time, detail FROM events WHERE kind = 'renamed' AND subject = ? AND time < ? ORDER BY time DESC"
+        names = []
+        end = LATEST
+        while renaming := self._db.execute(query, (region, end)).fetchone():
+            names.append((region, renaming[0], end))
+            end, region = renaming
+        return [*names, (region, "", end)]
 
     # Sending.
 

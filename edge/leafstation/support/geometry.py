@@ -1,5 +1,7 @@
 """Homographies and warps. Pixel centres are at whole numbers throughout."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -95,3 +97,10 @@ def polygon_mask(points: Array, size: Size) -> Array:
     mask = np.zeros(size[::-1], np.uint8)
     cv2.fillPoly(mask, [np.round(np.clip(points, -1e6, 1e6) * 16).astype(np.int32)], (1,), shift=4)
     return mask.astype(bool)
+
+
+def overlap_share(one: Sequence[Sequence[float]], other: Sequence[Sequence[float]]) -> float:
+    """The area that two outlines' convex hulls share, over the area that they cover together."""
+    hulls = [cv2.convexHull(np.array(polygon, np.float32)) for polygon in (one, other)]
+    shared = cv2.intersectConvexConvex(hulls[0], hulls[1])[0]
+    return float(shared / max(sum(map(cv2.contourArea, hulls)) - shared, 1))

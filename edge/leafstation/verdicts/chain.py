@@ -1,35 +1,38 @@
-"""The one chain that a series of captures goes through: watch, measure, cross-check, learn, summarise.
+"""The one chain that a series of captures goes through: watch, measure, add to the day, summarise.
 
 The station, replay, `reprocess`, `analyze --daily` and the demo's history all feed it, so they cannot disagree.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time, timedelta, timezone
-from functools import cache, partial
+from datetime import date, datetime, timedelta
+from functools import partial
 
-from pydantic import TypeAdapter
-
-from leafstation.measuring.index import rounded
-from leafstation.measuring.measure import Measurement, measure, sun_for
+from leafstation.measuring.balance.days import MIDDAY_SOLAR_HOURS
+from leafstation.measuring.balance.priors import line_of
+from leafstation.measuring.measure import Measurement, measure
+from leafstation.measuring.methods import LEARNED, method_entry
 from leafstation.measuring.view import Alignment
 from leafstation.physics.air import Weather
 from leafstation.records.frames import Capture
-from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import parse_utc
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
-from leafstation.records.summary import DailySummary
-from leafstation.settings.site import Site
+from leafstation.records.summary import RIDE_OUT, DailySummary, State
+from leafstation.settings.site import Lesson, Site
 from leafstation.support.arrays import Array
 from leafstation.support.clock import with_zone
-from leafstation.verdicts.season import Season, solar_date
+from leafstation.verdicts.checks import left_out
+from leafstation.verdicts.evidence import reference_is_dry, suspects
+from leafstation.verdicts.learning import lesson
+from leafstation.verdicts.record import Record, RecordInMemory
+from leafstation.verdicts.rows import OpenDay, is_of_the_midday, solar_date
+from leafstation.verdicts.season import Day, Season
+from leafstation.verdicts.summaries import DAYS_REMEMBERED, FEWEST_DAYS_FOR_A_LINE, summarise
 from leafstation.vision.segmenter import Segmenter, find_leaves
 from leafstation.watch.watch import Watch
 
-VOUCHED_DAYS_RECALLED = 45
-Recall = Callable[[datetime, datetime], Iterable[Reading]]
-"""Gives the stored readings from one time up to another, in order."""
+METHODS_WITH_A_LINE = ("idso", "reference-tree")
 
 
 @dataclass
@@ -38,8 +41,6 @@ class Outcome:
 
     finals: list[DailySummary] = field(default_factory=list)
     """The final summaries of a midday that ended before these readings."""
-    checkpoint: str | None = None
-    """The season as it stood at that end. With the readings that follow it, `Chain.resume` carries on from there."""
     readings: list[Reading] = field(default_factory=list)
     summaries: list[DailySummary] = field(default_factory=list)
     """The open day's, as they stand after these readings."""
@@ -56,51 +57,58 @@ def last_summaries(outcomes: Iterable[Outcome]) -> Iterator[DailySummary]:
     yield from still_open.values()
 
 
-@cache
-def _season_json() -> TypeAdapter[Season]:
-    return TypeAdapter(Season)
+def follows(time: datetime, earlier: datetime) -> bool:
+    """Whether a capture could be the next after another, with a clock that is at most a little wrong."""
+    return timedelta(hours=-12) < time - earlier <= RIDE_OUT
 
 
 class Chain:
-    """Feed it one fixed camera's captures in time order, from one thread. The site needs a longitude."""
+    """Feed it one fixed camera's captures in time order, from one thread. The site needs a longitude.
+
+    All that it knows is in the record, but for the readings of the day that is still open.
+    """
 
     def __init__(
         self,
         site: Site,
         segmenter: Segmenter,
         watch: Watch | None = None,
-        *,
-        recall: Recall | None = None,
+        record: Record | None = None,
         has_sensors: bool = True,
     ) -> None:
-        """With `recall`, days that are vouched for afterwards are learned too, and each day ends in a checkpoint.
-
-        `has_sensors` is false for weather that a person typed.
-        """
+        """`has_sensors` is false for weather that a person typed."""
         self.watch = watch or Watch()
-        self.irrigations: Sequence[Irrigation] = []
-        """Oldest first. Those after a capture are ignored for it."""
+        self.record = record or RecordInMemory()
+        self.site = replace(site, lessons={})
+        """The site, with what the record has taught."""
         self._segmenter = segmenter
-        self._recall = recall
         self._has_sensors = has_sensors
-        self._season = Season()
-        self._today = date.min
-        """The solar day of the last capture, by which a baseline's age is told."""
-        self._pending = Outcome()
-        self._plain_site = site
-        self.site = site
-        """The site, with what has been learned so far."""
-        self._follow_site()
-
-    @property
-    def open_day(self) -> date | None:
-        """The solar day whose summaries may still change."""
-        return None if self._season.day_is_over else self._season.day
+        self._seasons: dict[bool, Season] = {}
+        self._basis: object = None
+        self._open: OpenDay | None = None
+        self._states: dict[str, State] = {}
+        self._alerted: set[str] = set()
+        self._undated: OpenDay | None = None
+        self._last_time: datetime | None = None
+        self._doubted: Sequence[Reading] = ()
+        self._finals: list[DailySummary] = []
+        self.follow(site)
 
     def follow(self, site: Site) -> None:
-        """Take up changed settings or calibration files."""
-        self._plain_site = site
-        self._follow_site()
+        """Take up changed settings, calibration files and events."""
+        self.site = replace(site, lessons=self.site.lessons)
+        self.watch.follow(site)
+        basis = site.settings, site.local_baseline, site.camera_offset, site.region_names, list(self.record.events())
+        if basis != self._basis:
+            self._basis = basis
+            self._seasons = {}
+
+    def reopen(self, day: OpenDay, summaries: Sequence[DailySummary], last_time: datetime) -> None:
+        """Carry on with a day that was open when the station stopped."""
+        self._open = None if self.record.has_ended(day.day) else day
+        self._states = {summary.region: summary.state for summary in summaries if summary.date == day.day.isoformat()}
+        self._alerted = {summary.region for summary in summaries if summary.alert}
+        self._last_time = last_time
 
     def find_leaves(self, capture: Capture) -> Array | None:
         """The slow step, which keeps no state. Other threads may do it ahead, and pass the result to `take`."""
@@ -126,11 +134,10 @@ class Chain:
         recorded: Alignment | Reason | None = None,
     ) -> Measurement:
         """The first half of `take`, for a capture whose readings may have to wait for their date."""
-        self._keep_simulated_and_real_apart(capture.simulated or bool(weather and weather.simulated), bool(weather))
-        if capture.time and capture.time_is_trusted:
-            moment = with_zone(capture.time, self.site.settings.station.timezone)
-            # It is rounded as in the reading, or the two could fall on either side of the midday's end.
-            self._advance(moment, rounded(sun_for(capture, self.site).hour))
+        if capture.time:
+            today = solar_date(with_zone(capture.time, self.site.settings.station.timezone), self.site)
+            simulated = capture.simulated or bool(weather and weather.simulated)
+            self.site = replace(self.site, lessons=self._lessons(today, simulated))
         if recorded:
             site = replace(self.site, alignment="by-scene")
             return measure(capture, weather, site, self._segmenter, lambda *_: recorded, leaf_probability)
@@ -138,85 +145,125 @@ class Chain:
         return measure(capture, weather, self.site, self._segmenter, locate, leaf_probability)
 
     def conclude(self, readings: Sequence[Reading]) -> Outcome:
-        """The second half of `take`: one capture's dated readings, cross-checked and summarised."""
-        marked = self._add(readings)
-        outcome = self._take_pending()
-        outcome.readings = marked
-        outcome.summaries = [
-            summary for summary in self._season.summaries(self.site, self.irrigations) if summary.time == marked[0].time
-        ]
-        return outcome
+        """The second half of `take`: one capture's dated readings, summarised and marked with any suspect sensor."""
+        first = readings[0]
+        time = parse_utc(first.time or "")
+        today = solar_date(time, self.site)
+        if Reason.CLOCK_UNVERIFIED in first.causes:
+            return Outcome(readings=list(readings), summaries=self._undated_summaries(readings, today))
+        summaries = []
+        if not self._is_believed(readings, time):
+            summaries = self._doubted_summaries(readings, time)
+        else:
+            self.take_in(readings)
+            if self._open and any(map(is_of_the_midday, readings)):
+                summaries = self._summaries(self._open, is_final=False)
+                self._states = {summary.region: summary.state for summary in summaries}
+                self._alerted = {summary.region for summary in summaries if summary.alert}
+        reasons = suspects(self._latest_day(today, first.simulated))
+        return Outcome(self._take_finals(), [self._marked(reading, reasons) for reading in readings], summaries)
 
     def end_day(self) -> Outcome:
         """For nightfall, or the end of a series: close the midday that is still open."""
-        self._close_day()
-        return self._take_pending()
+        self._believe_the_doubted()
+        self._close()
+        return Outcome(self._take_finals())
 
-    def resume(self, checkpoint: str | None, captures: Iterable[Sequence[Reading]]) -> None:
-        """Carry on from a checkpoint and the stored readings after it. Raises ValueError if it is damaged."""
-        self._season = _season_json().validate_json(checkpoint) if checkpoint else Season()
-        self._today = self._season.day or date.min
-        self._follow_site()
-        for readings in captures:
-            self.conclude(readings)
+    def _is_believed(self, readings: Sequence[Reading], time: datetime) -> bool:
+        """A capture far from the last may be misdated, so it counts only once the next one has followed it."""
+        is_near = self._last_time is None or follows(time, self._last_time)
+        if self._doubted and not is_near and time >= parse_utc(self._doubted[0].time or ""):
+            self._believe_the_doubted()
+        self._doubted = () if is_near else readings
+        return not self._doubted
 
-    def _add(self, readings: Sequence[Reading]) -> list[Reading]:
-        first = readings[0]
-        assert first.time
-        self._keep_simulated_and_real_apart(first.simulated, first.air_temp_c is not None)
-        self._advance(parse_utc(first.time), first.solar_hour)
-        return self._season.add(readings, self.site, self._has_sensors)
+    def _doubted_summaries(self, readings: Sequence[Reading], time: datetime) -> list[DailySummary]:
+        """After a long stop it may well be rightly dated, so it gives any verdict of its own that ends no alert."""
+        if self._last_time and time < self._last_time:
+            return []
+        alone = OpenDay(solar_date(time, self.site))
+        alone.add(readings, self.site)
+        summaries = self._summaries(alone, is_final=False)
+        return [one for one in summaries if one.alert or (one.alert is False and one.region not in self._alerted)]
 
-    def _keep_simulated_and_real_apart(self, simulated: bool, has_weather: bool) -> None:
-        """Start anew when a trial run turns real, or the reverse. A capture without weather may not show which."""
-        season = self._season
-        if season.simulated == simulated or (season.simulated and not has_weather):
-            return
-        if season.simulated is not None:
-            self._close_day()
-        self._season = Season(simulated)
-        self._follow_site()
+    def _believe_the_doubted(self) -> None:
+        if self._doubted:
+            self.take_in(self._doubted)
+        self._doubted = ()
 
-    def _advance(self, moment: datetime, solar_hour: float | None) -> None:
-        day = solar_date(moment, self.site)
-        if self._season.has_midday_ended(day, solar_hour):
-            self._close_day()
-        if day != self._today:
-            self._today = day
-            self._follow_site()
+    def take_in(self, readings: Sequence[Reading]) -> None:
+        """Add one capture's dated readings to their day, and end the day before it."""
+        time = self._last_time = parse_utc(readings[0].time or "")
+        today = solar_date(time, self.site)
+        is_afternoon = (readings[0].solar_hour or 0) >= MIDDAY_SOLAR_HOURS[1]
+        if self._open and (self._open.day != today or is_afternoon):
+            self._close()
+        if not self._open and not is_afternoon and not self.record.has_ended(today):
+            self._open = OpenDay(today)
+        if self._open:
+            self._open.add(readings, self.site)
 
-    def _close_day(self) -> None:
-        if not self.open_day:
-            return
-        self._pending.finals += self._season.close_day(self.site, self.irrigations)
-        if self._recall:
-            self._pending.checkpoint = _season_json().dump_json(self._season).decode()
-        self._follow_site()
+    def _close(self) -> None:
+        rows = self._open.rows() if self._open else {}
+        if self._open and rows:
+            self._states = {}
+            self._finals += self._summaries(self._open, is_final=True)
+            self.record.end_day(self._open.day, rows.values())
+            for season in self._seasons.values():
+                season.keep_only(self._open.day - timedelta(DAYS_REMEMBERED), self._open.day)
+        self._open = None
 
-    def _take_pending(self) -> Outcome:
-        outcome = self._pending
-        self._pending = Outcome()
-        return outcome
+    def _take_finals(self) -> list[DailySummary]:
+        finals = self._finals
+        self._finals = []
+        return finals
 
-    def _follow_site(self) -> None:
-        site = self._plain_site
-        season = self._season
-        self.watch.follow(site)
-        season.follow(site, self._segmenter.name)
-        if season.simulated is not None and season.learner.vouched != site.settings.crop.well_watered:
-            season.relearn(site, self._vouched_readings(site))
-        self.site = replace(site, lessons=season.lessons(site, self._today))
+    def _season(self, simulated: bool) -> Season:
+        if simulated not in self._seasons:
+            self._seasons[simulated] = Season(self.record, self.site, simulated, self._has_sensors)
+        return self._seasons[simulated]
 
-    def _vouched_readings(self, site: Site) -> Iterable[Reading]:
-        if not self._recall:
-            return
-        today = date.today()
-        days: set[date] = set()
-        for first, last in site.settings.crop.well_watered:
-            last = min(last, today)
-            length = min((last - first).days + 1, VOUCHED_DAYS_RECALLED)
-            days.update(last - timedelta(back) for back in range(length))
-        behind_utc = timedelta(hours=(site.settings.station.longitude or 0) / 15)
-        for day in sorted(days)[-VOUCHED_DAYS_RECALLED:]:
-            solar_midnight = datetime.combine(day, time(), timezone.utc) - behind_utc
-            yield from self._recall(solar_midnight, solar_midnight + timedelta(1))
+    def _day(self, open_day: OpenDay) -> Day:
+        rows = open_day.rows()
+        return Day(self._season(open_day.is_simulated), open_day.day, sorted(rows), rows.get)
+
+    def _summaries(self, open_day: OpenDay, is_final: bool) -> list[DailySummary]:
+        day = self._day(open_day)
+        trees = filter(day.row, self.site.region_names)
+        return [summarise(day, tree, is_final, self._states.get(tree, "unknown")) for tree in trees]
+
+    def _undated_summaries(self, readings: Sequence[Reading], today: date) -> list[DailySummary]:
+        """Readings from before the clock was set speak only where they can spoil no verdict, and are never final."""
+        if self._open or any(self.record.has_ended(today - timedelta(back)) for back in range(RIDE_OUT.days + 1)):
+            return []
+        if not self._undated or self._undated.day != today:
+            self._undated = OpenDay(today)
+        self._undated.add(readings, self.site)
+        return self._summaries(self._undated, is_final=False)
+
+    def _latest_day(self, today: date, simulated: bool) -> Day:
+        """Today once its midday has begun, and until then yesterday."""
+        if self._open and self._open.rows():
+            return self._day(self._open)
+        return self._season(simulated).day(today if self.record.has_ended(today) else today - timedelta(1))
+
+    def _lessons(self, today: date, simulated: bool) -> dict[str, Lesson]:
+        site = self.site
+        latest = self._latest_day(today, simulated)
+        day = latest if latest.date == today else Day(self._season(simulated), today, [], lambda name: None)
+        in_doubt = left_out(latest) | ({"reference_stress"} if reference_is_dry(latest) else set())
+        lessons = {}
+        for tree in site.region_names:
+            taught = lesson(day, tree)
+            knows_a_line = taught.watered_days >= FEWEST_DAYS_FOR_A_LINE or site.method == "reference-tree"
+            line = None
+            if knows_a_line and site.settings.crop.method in METHODS_WITH_A_LINE:
+                line = line_of(taught.model, not site.settings.plate, LEARNED)
+            lessons[tree] = replace(taught, left_out=in_doubt, line=line)
+        return lessons
+
+    def _marked(self, reading: Reading, reasons: Sequence[Reason]) -> Reading:
+        method = method_entry(self.site, reading.region)
+        for reason in reasons:
+            reading = reading.with_reason(reason)
+        return reading.without_index() if method and not method.spoilt_by.isdisjoint(reasons) else reading

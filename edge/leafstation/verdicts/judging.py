@@ -1,68 +1,142 @@
-"""From a day's value, its uncertainty and the alert levels to a state. docs/verdicts.md gives the rule in words."""
+"""From the last days' indices to a state. docs/verdicts.md gives the rule in words."""
 
-import math
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import combinations, pairwise
+from statistics import median
 
-from leafstation.records.summary import State
+from leafstation.records.message import parse_utc
+from leafstation.records.summary import RIDE_OUT, State
 from leafstation.settings.alerts import Levels
 
 SIGMAS = 2
-SIGMAS_TO_STAY_STRESSED = 1
-SIGMAS_WHEN_UNCORRECTED = 3
-"""An uncorrected camera's error is the same every day, so a rare one would spoil a whole season."""
-PLAINLY_WATERED_MARGIN = 0.2
-"""A tree this far under `off_below` must not be called stressed."""
-PLAINLY_STRESSED_MARGIN = 0.4
-"""A tree this far over `on_above` must not be cleared."""
-MILD_HYSTERESIS = 0.05
+WATERED_MARGIN = 0.4
+"""`stressed` needs the whole band above a tree this far under `off_below`, or above 0."""
+STRESSED_MARGIN = 0.2
+"""`unstressed` needs the whole band below a tree this far over `on_above`, and `mild` twice as far."""
+RECOVERY_TIME = timedelta(hours=36)
+RECOVERY_FALL = 0.1
+TREND_POINTS = 3
+TREND_WITHIN_DAYS = 7
+STEP = 0.25
+"""A change this large from one midday to the next is an irrigation or a failed valve, and starts a new trend."""
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """One midday's index, on a scale where a well-watered tree reads 0 and a closed one 1."""
+class Midday:
+    """What one day showed of one tree."""
 
-    day: date
+    date: date
     time: str
-    value: float
-    sd: float
-    sd_at_zero: float
-    """The part of `sd` that does not come from doubt about the upper limit."""
-    cwsi: float
-    """The same index on its method's own scale."""
-    span_k: float
-    """From 0 to 1 on the scale of `value`."""
+    levels: Levels
+    index: float | None = None
+    sd: float = 0
+    span_k: float = 0
+    """From a watered tree to a closed one."""
     can_clear: bool = True
-    """False if something may have kept a thirsty tree cool, so that only a warm one proves anything."""
-    is_uncorrected: bool = False
-    """Whether the index rests on a camera whose offset nothing has corrected or cancelled."""
-
-    def sd_at(self, level: float) -> float:
-        """The uncertainty of a tree that is truly at `level`. Doubt about the upper limit grows with the index."""
-        if self.value <= max(level, 0):
-            return self.sd
-        from_upper_limit = math.sqrt(max(0, self.sd**2 - self.sd_at_zero**2))
-        return math.hypot(self.sd_at_zero, from_upper_limit * level / self.value)
+    """False if something unseen may have kept a thirsty tree cool, so that only a warm one proves anything."""
+    is_broken: bool = False
+    """Whether a part is failing, so that an earlier verdict must not stand in."""
+    has_just_begun: bool = False
+    """True for an open day's first readings, which may confirm a verdict but not overturn it."""
 
 
-def leans_stressed(evidence: Evidence, levels: Levels, before: State) -> bool:
-    return evidence.value > (levels.off_below if before == "stressed" else levels.on_above)
+@dataclass(frozen=True)
+class Verdict:
+    state: State
+    evidence: Midday
+    has_not_recovered: bool = False
 
 
-def judge(evidence: Evidence, levels: Levels, before: State, understated_by: float = 0) -> State:
-    """`before` is the state so far. `understated_by` is how much too low the index may be for a known cause."""
-    sigmas = SIGMAS_WHEN_UNCORRECTED if evidence.is_uncorrected else SIGMAS
-    if leans_stressed(evidence, levels, before):
-        plainly_watered = levels.off_below - PLAINLY_WATERED_MARGIN
-        if before == "stressed" and not evidence.is_uncorrected:
-            sigmas = SIGMAS_TO_STAY_STRESSED
-        is_sure = evidence.value - sigmas * evidence.sd_at(plainly_watered) > plainly_watered
-        return "stressed" if is_sure else "unknown"
-
-    # A tree cannot be wetter than well watered, so a value below 0 is error and no further evidence.
-    value = max(evidence.value + understated_by, 0)
-    is_sure = value + sigmas * evidence.sd < levels.on_above + PLAINLY_STRESSED_MARGIN
-    if not is_sure or not evidence.can_clear or value > levels.on_above:
+def judge(midday: Midday, before: State) -> State:
+    levels = midday.levels
+    if midday.index is None:
         return "unknown"
-    mild_from = levels.off_below - MILD_HYSTERESIS if before == "mild" else levels.off_below
-    return "mild" if value >= mild_from else "unstressed"
+    low = midday.index - SIGMAS * midday.sd
+    high = midday.index + SIGMAS * midday.sd
+    if _leans_stressed(midday.index, levels, before):
+        return "stressed" if low > max(levels.off_below - WATERED_MARGIN, 0) else "unknown"
+    if not midday.can_clear:
+        return "unknown"
+    if midday.index >= levels.off_below:
+        return "mild" if high < levels.on_above + 2 * STRESSED_MARGIN else "unknown"
+    return "unstressed" if high < levels.on_above + STRESSED_MARGIN else "unknown"
+
+
+def _judge_again(midday: Midday, so_far: State) -> State:
+    """Within a day, only a fault or a plain finding to the contrary ends a verdict."""
+    state = judge(midday, so_far)
+    if state != "unknown" or midday.index is None or midday.is_broken:
+        return state
+    return so_far if _leans_stressed(midday.index, midday.levels, so_far) == (so_far == "stressed") else state
+
+
+def _leans_stressed(index: float, levels: Levels, before: State) -> bool:
+    return index > (levels.off_below if before == "stressed" else levels.on_above)
+
+
+def verdict_after(middays: Sequence[Midday], irrigations: Sequence[str], so_far: State = "unknown") -> Verdict | None:
+    """The one that stands after the last of these days. Both are oldest first, and irrigations are times in UTC.
+
+    `so_far` is what the last day's earlier readings showed. It keeps a value on the edge from going back and forth.
+    """
+    verdict = None
+    alert: list[Midday] = []
+    for midday in middays:
+        if verdict and midday.date - verdict.evidence.date > RIDE_OUT:
+            verdict = None
+        was_stressed = verdict is not None and verdict.state == "stressed"
+        state = judge(midday, verdict.state if verdict else "unknown")
+        if midday is middays[-1] and so_far != "unknown":
+            state = _judge_again(midday, so_far)
+        if verdict and midday.has_just_begun and state != verdict.state:
+            state = "unknown"
+            midday = replace(midday, index=None)
+        if state == "stressed":
+            alert = [*alert, midday] if was_stressed else [midday]
+            was_flagged = verdict is not None and verdict.has_not_recovered
+            verdict = Verdict(state, midday, was_flagged or _is_as_dry_as_before_water(alert, irrigations))
+        elif state != "unknown":
+            verdict = Verdict(state, midday)
+        elif verdict and not _rides_out(verdict, midday, irrigations):
+            verdict = None
+    return verdict
+
+
+def is_irrigated_since(verdict: Verdict, midday: Midday, irrigations: Sequence[str]) -> bool:
+    return verdict.state == "stressed" and any(verdict.evidence.time < time <= midday.time for time in irrigations)
+
+
+def _rides_out(verdict: Verdict, midday: Midday, irrigations: Sequence[str]) -> bool:
+    """Whether an earlier verdict stands on a day that decides nothing. Even a vague index can speak against it."""
+    if midday.is_broken or is_irrigated_since(verdict, midday, irrigations):
+        return False
+    # The alert levels may have changed since, at the start or end of a period.
+    if judge(replace(verdict.evidence, levels=midday.levels), verdict.state) != verdict.state:
+        return False
+    if midday.index is None:
+        return True
+    if verdict.state == "stressed":
+        return midday.index > midday.levels.on_above
+    return midday.index < (midday.levels.on_above if verdict.state == "mild" else midday.levels.off_below)
+
+
+def _is_as_dry_as_before_water(alert: Sequence[Midday], irrigations: Sequence[str]) -> bool:
+    """`alert` are the middays since the alert began."""
+    today = alert[-1]
+    due = [time for time in irrigations if parse_utc(today.time) - parse_utc(time) >= RECOVERY_TIME]
+    before = [midday for midday in alert if due and midday.time <= due[-1]]
+    return bool(before) and (today.index or 0) > (before[-1].index or 0) - RECOVERY_FALL
+
+
+def trend_per_day(middays: Sequence[Midday]) -> float | None:
+    """The median slope over the last three measured middays, or since a step if there was one."""
+    last = middays[-1]
+    week = [midday for midday in middays if (last.date - midday.date).days < TREND_WITHIN_DAYS]
+    points = [(midday.date, midday.index) for midday in week if midday.index is not None][-TREND_POINTS:]
+    if any(abs(later - earlier) > STEP for (_, earlier), (_, later) in pairwise(points)):
+        points = points[-2:]
+    elif len(points) < TREND_POINTS:
+        return None
+    return round(median((b - a) / (b_day - a_day).days for (a_day, a), (b_day, b) in combinations(points, 2)), 4)

@@ -1,152 +1,123 @@
-"""What the station learns from the days that the grower vouches for, and from no others."""
+"""What the days before a day have taught the model: the well-watered ones, and the first with each part in view."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
-from statistics import median, stdev
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from itertools import islice, takewhile
+from statistics import median_low
 
-from leafstation.measuring.methods import LEARNED, METHODS, baseline_label
-from leafstation.physics.idso import OFFSET_DRIFT_K, Baseline
-from leafstation.physics.stress import Estimate
-from leafstation.records.reading import Reading
-from leafstation.settings.site import Site
-from leafstation.verdicts.watered_line import (
-    FEWEST_DAYS,
-    Day,
-    Point,
-    fit_watered_line,
-    hourly_points,
-    with_published_upper_limit,
-)
+from leafstation.measuring.balance.days import ModelDay, dawn_of, midday_of
+from leafstation.measuring.balance.fitting import learn
+from leafstation.measuring.balance.priors import prior_for
+from leafstation.physics.tree_model import TreeModel
+from leafstation.records.reasons import Reason
+from leafstation.settings.site import Lesson
+from leafstation.settings.watered_days import days_before
+from leafstation.verdicts.checks import left_out
+from leafstation.verdicts.foliage import is_dormant
+from leafstation.verdicts.season import Day, Season, remembered
+from leafstation.verdicts.sunshine import with_sunshine_by_exposure
 
-DAYS_KEPT = 21
-HANDOVER_DAYS = 3
-BARE_DAYS_AGREE_FOR = timedelta(days=45)
-"""Days further apart than this were seen with different offsets, if nothing corrected the camera."""
-DRIFT_K_PER_ROOT_DAY = 0.15
-"""Assumed: how a bare camera's offset wanders, beyond the scatter that the learned days already show."""
-FIT_AGE_DAYS = 3
-"""A line is already about this old, on average, on the last day that went into it."""
-
-
-@dataclass(frozen=True)
-class WateredDay:
-    points: Day
-    """As the camera read them, without any correction."""
-    plate_correction_k: float | None
-    scale: str
-    """The method and correction that `cwsi` comes from."""
-    cwsi: float | None
+WATERED_DAYS = 30
+"""The last so many that the grower has vouched for are learned."""
+FIRST_DAYS = 21
+"""The first so many with a part in view show how it behaves. Later ones would let a slow fault become the usual."""
+CHANGED_BY_MENDING = {
+    "camera": "camera_k",
+    "plate": "plate_k",
+    "dry-leaf": "dry",
+    "wet-reference": "wet",
+    "reference-tree": "reference_stress",
+}
+"""The unknown of which the days before a part was mended say nothing."""
+WEATHER = frozenset({"air_k", "humidity"})
 
 
-@dataclass
-class Learner:
-    vouched: list[tuple[date, date]] = field(default_factory=list)
-    days: dict[str, dict[date, WateredDay]] = field(default_factory=dict)
-    """By region and date."""
-    lines: dict[str, tuple[date, Baseline]] = field(default_factory=dict)
-    """By region, each after the day on which it was fitted."""
-    first_plate_corrections_k: dict[date, float] = field(default_factory=dict)
-    """Of the first days with a plate after a line was fitted without one. They make that line's temperatures true."""
-    fitted_label: str = ""
-    """Names the fitted baseline file that those corrections belong to."""
-
-    def learn(self, day: date, region: str, sunny: Sequence[Reading], indexed: Sequence[Reading]) -> None:
-        """Take in one tree's midday. `sunny` can show its warmth, and `indexed` have an index."""
-        if not sunny and not indexed:
-            return
-        by_plate = [reading for reading in sunny if reading.corrected_by == "plate"]
-        has_plate = 2 * len(by_plate) > len(sunny)
-        watered = WateredDay(
-            hourly_points(_uncorrected(reading) for reading in (by_plate if has_plate else sunny)),
-            median(reading.camera_correction_k or 0 for reading in by_plate) if has_plate else None,
-            level_scale(indexed[-1]) if indexed else "",
-            median(reading.cwsi or 0 for reading in indexed) if indexed else None,
-        )
-        days = {**self.days.get(region, {}), day: watered}
-        self.days[region] = dict(sorted(days.items())[-DAYS_KEPT:])
-        if sunny and not has_plate:
-            self.first_plate_corrections_k = {}
-        line = self._fit(self.days[region])
-        if line:
-            self.lines[region] = day, line
-
-    def note_plate(self, day: date, correction_k: float) -> None:
-        """Take in a sound day's correction by the plate."""
-        if len(self.first_plate_corrections_k) < HANDOVER_DAYS:
-            self.first_plate_corrections_k[day] = correction_k
-
-    def follow(self, site: Site) -> None:
-        label = baseline_label(site.local_baseline) if site.local_baseline else ""
-        if label != self.fitted_label:
-            self.fitted_label = label
-            self.first_plate_corrections_k = {}
-
-    def baselines(self, site: Site, today: date) -> dict[str, Baseline]:
-        """Those that should take the place of the site's own, by region."""
-        baselines = {}
-        fitted = site.local_baseline
-        for region in site.region_names:
-            if site.learns_baselines and region in self.lines:
-                fitted_on, line = self.lines[region]
-                baselines[region] = self._as_of(today, with_published_upper_limit(line, site), fitted_on)
-            elif site.method == "idso-local" and fitted and fitted.camera == "bare":
-                baselines[region] = self._as_of(today, replace(fitted, source=self.fitted_label), None)
-        return baselines
-
-    def sunny_days(self, region: str) -> int:
-        return len(self.days.get(region, {}))
-
-    def watered_level(self, region: str, scale: str) -> Estimate | None:
-        """What this tree's index reads when it is well watered, for a method whose 0 is not that."""
-        days = self.days.get(region, {}).values()
-        values = [day.cwsi for day in days if day.scale == scale and day.cwsi is not None]
-        return Estimate(median(values), stdev(values)) if len(values) >= FEWEST_DAYS else None
-
-    def _fit(self, days: dict[date, WateredDay]) -> Baseline | None:
-        source = f"{LEARNED}-{max(first for first, _ in self.vouched if first <= max(days))}"
-        with_points = [day for day in days.values() if day.points]
-        corrected = [
-            [Point(point.vpd_kpa, point.above_air_k + day.plate_correction_k) for point in day.points]
-            for day in with_points
-            if day.plate_correction_k is not None
-        ]
-        line = fit_watered_line(corrected, source)
-        if line or len(corrected) == len(with_points):
-            return line
-        recent = [day.points for when, day in days.items() if day.points and max(days) - when <= BARE_DAYS_AGREE_FOR]
-        line = fit_watered_line(recent, source)
-        return replace(line, camera="bare") if line else None
-
-    def _as_of(self, today: date, line: Baseline, fitted_on: date | None) -> Baseline:
-        """A bare camera's line grows less sure with age, until a plate turns it into true temperatures."""
-        if line.camera == "corrected":
-            return line
-        corrections_k = self.first_plate_corrections_k
-        drift_k = _drift_k(fitted_on, min(corrections_k, default=today))
-        if not corrections_k:
-            return replace(line, camera_drift_k=drift_k)
-        true_line = line.raised_by(median(corrections_k.values()))
-        return replace(true_line, camera="corrected", lower_sd_k=math.hypot(line.lower_sd_k, drift_k))
+def model_day(day: Day, tree: str) -> ModelDay | None:
+    """None unless this day can show how the tree is."""
+    row = day.row(tree)
+    if not row or Reason.WRONG_LONGITUDE.code in row.reasons or is_dormant(day, tree):
+        return None
+    hours = with_sunshine_by_exposure(day, row.hours)
+    midday = midday_of(hours)
+    if not midday:
+        return None
+    leaf_c = {int(hour.solar_hour): hour.leaf_c for hour in midday}
+    above_k = {at: reference_c - leaf_c[at] for at, reference_c in _reference_c(day).items() if at in leaf_c}
+    return ModelDay(midday, dawn_of(hours), above_k, left_out(day))
 
 
-def level_scale(reading: Reading) -> str:
-    """A watered level holds only for the method that gave it, under the same correction of the camera."""
-    if reading.method and not METHODS[reading.method].needs_true_temperature:
-        return reading.method
-    return f"{reading.method} {reading.corrected_by}"
+@remembered
+def day_of_the_parts(day: Day) -> ModelDay | None:
+    """What this day shows of everything but a tree's own thirst."""
+    trees = [*day.site.reference_trees, *day.site.region_names]
+    seen = next(filter(None, (model_day(day, tree) for tree in trees)), None)
+    return replace(seen, left_out=seen.left_out | {"stress"}) if seen else None
 
 
-def _uncorrected(reading: Reading) -> tuple[float, Point]:
-    assert reading.solar_hour is not None and reading.vpd_kpa is not None
-    assert reading.leaf_temp_c is not None and reading.air_temp_c is not None
-    seen_c = reading.leaf_temp_c - (reading.camera_correction_k or 0)
-    return reading.solar_hour, Point(reading.vpd_kpa, seen_c - reading.air_temp_c)
+@remembered
+def _reference_c(day: Day) -> dict[int, float]:
+    """By solar hour. Of two trees the cooler counts, and of more the middle one, so one odd tree does no harm."""
+    by_hour: dict[int, list[float]] = {}
+    for tree in day.site.reference_trees:
+        row = day.row(tree)
+        for hour in midday_of(row.hours) if row and not is_dormant(day, tree) else ():
+            by_hour.setdefault(int(hour.solar_hour), []).append(hour.leaf_c)
+    return {solar_hour: median_low(values) for solar_hour, values in by_hour.items()}
 
 
-def _drift_k(fitted_on: date | None, until: date) -> float:
-    if fitted_on is None:
-        return OFFSET_DRIFT_K
-    age_days = abs((until - fitted_on).days) + FIT_AGE_DAYS
-    return DRIFT_K_PER_ROOT_DAY * math.sqrt(age_days)
+@remembered
+def lesson(day: Day, tree: str | None) -> Lesson:
+    """Without a tree, the model knows only the station's parts and the reference tree."""
+    watered = list(islice(_watered_days(day, tree), WATERED_DAYS)) if tree else []
+    teachers = dict.fromkeys(_first_days_of_the_parts(day)) | dict.fromkeys(watered, tree)
+    mended = tuple((part, day.season.timeline.last_mended([part], day.date)) for part in CHANGED_BY_MENDING)
+    model = _fitted(day.season, tuple(sorted(teachers.items())), mended)
+    return Lesson(model, (day.date - max(teachers, default=day.date)).days, len(watered))
+
+
+def _watered_days(day: Day, tree: str) -> Iterator[date]:
+    """Newest first."""
+    first = next(day.season.record.dates(date.min), day.date)
+    vouched = takewhile(lambda one: one >= first, days_before(day.site.settings.crop.well_watered, day.date))
+    return (one for one in vouched if _shows_tree(day.season.day(one), tree))
+
+
+@remembered
+def _shows_tree(day: Day, tree: str) -> bool:
+    return model_day(day, tree) is not None
+
+
+@remembered
+def _parts_seen(day: Day) -> frozenset[str]:
+    seen = day_of_the_parts(day)
+    return seen.parts if seen else frozenset()
+
+
+@remembered
+def _first_days_of_the_parts(day: Day) -> list[date]:
+    def first_days_with(part: str) -> list[Day]:
+        since = day.season.timeline.last_mended([part], day.date)
+        return day.first_days(FIRST_DAYS, since, lambda earlier: part in _parts_seen(earlier))
+
+    parts = {"camera", *day.site.parts_in_view, *_parts_seen(day)}
+    return [earlier.date for part in parts for earlier in first_days_with(part)]
+
+
+def _fitted(
+    season: Season, teachers: tuple[tuple[date, str | None], ...], mended: tuple[tuple[str, date], ...]
+) -> TreeModel:
+    """Each teacher is a day, with the tree that was well watered on it, if one was."""
+    if (teachers, mended) in season.models:
+        return season.models[teachers, mended]
+    last = max((day for day, _ in teachers), default=date.min)
+    days = []
+    ages_days = []
+    for day, tree in teachers:
+        seen = model_day(season.day(day), tree) if tree else day_of_the_parts(season.day(day))
+        outdated = {CHANGED_BY_MENDING[part] for part, since in mended if day < since}
+        if seen and not seen.left_out.issuperset(WEATHER):
+            days.append(replace(seen, left_out=seen.left_out | outdated))
+            ages_days.append((last - day).days)
+    model = season.models[teachers, mended] = learn(prior_for(season.site), days, ages_days)
+    return model

@@ -8,6 +8,7 @@ from leafstation.physics.air import Weather
 from leafstation.support.arrays import Array
 
 MAX_GAP_S = 90 * 60
+STEPS_COMPARED = 5
 STEADY_SUN_S = 10 * 60
 DRYING_S = 2 * 60 * 60
 DEW_HUMIDITY_PCT = 98
@@ -33,6 +34,21 @@ def _value_at(samples: Samples | None, time_s: float, max_age_s: float) -> float
     else:
         value = values[after - 1] if age_s <= max_age_s else np.nan
     return None if np.isnan(value) else float(value)
+
+
+def _step_s(samples: Samples | None, max_age_s: float) -> float:
+    """The time between a slow source's last samples, or 0 if they come within `max_age_s`."""
+    steps_s = np.diff(samples[0][-STEPS_COMPARED - 1 :]) if samples else np.empty(0)
+    step_s = float(np.median(steps_s)) if len(steps_s) else 0
+    return step_s if max_age_s < step_s <= MAX_GAP_S else 0
+
+
+def _age_s(samples: Samples, time_s: float) -> float:
+    """0 between two samples that are near enough to be interpolated."""
+    times = samples[0]
+    after = int(np.searchsorted(times, time_s, side="right"))
+    is_between = after < len(times) and times[after] - times[after - 1] <= MAX_GAP_S
+    return 0 if is_between else float(time_s - times[after - 1])
 
 
 def _recent(samples: Samples | None, time_s: float, span_s: float) -> Array:
@@ -73,12 +89,16 @@ def _recently_wet(series: Mapping[str, Samples], time_s: float) -> bool | None:
 
 def weather_at(series: Mapping[str, Samples], time_s: float, max_age_s: float) -> Weather | None:
     """None unless both air temperature and humidity are known. Rain is as `rain_samples` gives it."""
+    # An hourly logger is not late until its next row is. The plate corrects the camera, so its value has to be fresh.
+    due_s = max_age_s + _step_s(series.get("air_temp"), max_age_s)
     air_c, humidity, wind, irradiance = (
-        _value_at(series.get(name), time_s, max_age_s) for name in ("air_temp", "humidity", "wind", "irradiance")
+        _value_at(series.get(name), time_s, due_s) for name in ("air_temp", "humidity", "wind", "irradiance")
     )
     if air_c is None or humidity is None:
         return None
     sunshine = _recent(series.get("irradiance"), time_s, STEADY_SUN_S)
     lowest = float(sunshine.min()) if sunshine.size else None
     plate_c = _value_at(series.get("plate_temp"), time_s, max_age_s)
-    return Weather(air_c, humidity, wind, irradiance, lowest, _recently_wet(series, time_s), plate_temp_c=plate_c)
+    age_s = _age_s(series["air_temp"], time_s)
+    wet = _recently_wet(series, time_s)
+    return Weather(air_c, humidity, wind, irradiance, lowest, wet, plate_temp_c=plate_c, age_s=age_s)

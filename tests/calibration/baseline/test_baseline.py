@@ -17,19 +17,13 @@ from leafstation.storage.store import Store
 from leafstation.verdicts.chain import Outcome
 
 
-def season(humidity_range=(15, 60), slope=-1.5, drift_k_h=0.0):
+def season(humidity_range=(15, 60), slope=-1.5):
     """Rows of time, air, humidity and canopy for a line of 2.5 + slope × VPD, with one in six spoilt by cloud."""
     rng = np.random.default_rng(0)
     for day in range(20):
         air_c, humidity = 32, rng.uniform(*humidity_range)
         for hour in np.arange(-1, 3, 0.25):
-            above_k = (
-                2.5
-                + slope * vpd_kpa(air_c, humidity)
-                + drift_k_h * hour
-                + rng.normal(0, 0.3)
-                - 4 * (rng.random() < 1 / 6)
-            )
+            above_k = 2.5 + slope * vpd_kpa(air_c, humidity) + rng.normal(0, 0.3) - 4 * (rng.random() < 1 / 6)
             yield JULY_NOON + timedelta(days=day, hours=hour), air_c, humidity, air_c + above_k
 
 
@@ -58,12 +52,19 @@ def test_a_line_from_a_csv_ignores_outliers_and_is_used(calibrate, leafstation, 
     assert reading["lower_limit_c"] == approx(30 + 2.5 - 1.5 * 2.97, abs=0.1)
 
 
-def test_lines_by_the_hour_when_the_data_show_it(calibrate, tmp_path):
+def test_a_fitted_file_gives_the_verdicts_that_the_same_days_would_have_taught(calibrate, leafstation, tmp_path):
     place = "--latitude", 38, "--longitude", -1.13, "--timezone", "UTC"
-    calibrate.ok("baseline", write_table(tmp_path, season(drift_k_h=-0.5)), *place, "--out", tmp_path / "b.json")
-    lines = lines_in(tmp_path / "b.json")
-    assert [line["solar_hour"] for line in lines] == [11.5, 12.5, 13.5, 14.5]
-    assert np.diff([line["intercept_k"] + 3 * line["slope_k_kpa"] for line in lines]) == approx([-0.5] * 3, abs=0.2)
+    watered = list(season())
+    dry = [(time + timedelta(20), air_c, humidity, air_c + 3) for time, air_c, humidity, _ in watered[: 3 * 16]]
+    calibrate.ok("baseline", write_table(tmp_path, watered), *place, "--out", tmp_path / "b.json")
+    table = write_table(tmp_path, watered + dry)
+    (tmp_path / "vouched.toml").write_text('[crop]\nname = "other"\nwell_watered = [[2026-07-15, 2026-08-03]]')
+    by_file, by_days = (
+        leafstation.json("index", table, "--daily", "--uncertainty", 0.3, *place, *source)[-3:]
+        for source in (("--baseline", tmp_path / "b.json"), ("--config", tmp_path / "vouched.toml"))
+    )
+    assert [day["state"] for day in by_file] == ["stressed"] * 3
+    assert [day["cwsi"] for day in by_file] == approx([day["cwsi"] for day in by_days], abs=0.1)
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_unusable_shapes_are_refused_with_their_cause(phone, config):
         refused(tab, cause)
     draw(tab, "plate", PLATE_POLYGON)
     draw(tab, "wet", DRY_POLYGON)
-    refused(tab, "needs a dry surface")
+    refused(tab, "needs a dry leaf")
     draw(tab, "dry", WET_POLYGON)
     refused(tab, "swapped")
     assert not (config.parent / "data/regions.json").exists()
@@ -133,11 +133,12 @@ def test_unusable_shapes_are_refused_with_their_cause(phone, config):
     save(tab)
 
 
-def test_surfaces_that_the_method_ignores_are_refused(phone, tmp_path):
-    tab = phone.serve("regions", config=write_config(tmp_path, crop={"method": "idso"})).open()
-    draw(tab, "wet", WET_POLYGON)
+def test_a_dry_leaf_needs_no_wet_surface(phone, tmp_path):
+    tab = phone.serve("regions", config=write_config(tmp_path)).open()
     draw(tab, "dry", DRY_POLYGON)
-    refused(tab, "ignores it")
+    save(tab)
+    references = json.loads((tmp_path / "data/regions.json").read_text())["references"]
+    assert (references.get("wet"), len(references["dry"])) == (None, 4)
 
 
 def test_surfaces_that_the_method_needs_can_be_drawn_and_not_removed(phone, leafstation, tmp_path):

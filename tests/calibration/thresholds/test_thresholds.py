@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from helpers.model_trees import almond_reading
 from helpers.stations import write_config
-from leafstation.records.summary import DailySummary
 from leafstation.settings.config import StationConfig
 from leafstation.storage.store import Store
 from leafstation.support.documents import load_toml, parse_toml
@@ -29,30 +29,10 @@ def true_index(potential_mpa):
     return -0.3 - 0.5 * potential_mpa
 
 
-def stored_days(region="canopy", **fields):
-    usual = DailySummary(
-        station="north-1",
-        region=region,
-        date="",
-        time="2026-06-02T14:00:00.000Z",
-        readings=20,
-        quality="good",
-        cwsi=None,
-        cwsi_uncertainty=0.1,
-        canopy_temp_c=30,
-        vpd_kpa=3,
-        method="idso",
-        trend_per_day=None,
-        alert=False,
-        alert_date=None,
-        simulated=False,
-        crop="almond",
-        baseline="published",
-    )
-    return [
-        replace(usual, date=day.isoformat(), **{"cwsi": round(true_index(potential_mpa) + noise, 3), **fields})
-        for day, potential_mpa, noise in zip(DAYS, POTENTIALS_MPA, NOISE, strict=True)
-    ]
+def stored_days(region="canopy", indices=None, **fields):
+    """An almond's readings, one at noon on each of the days."""
+    indices = true_index(np.array(POTENTIALS_MPA)) + NOISE if indices is None else indices
+    return [almond_reading(day, index, region=region, **fields) for day, index in zip(DAYS, indices, strict=True)]
 
 
 def table(header="date,swp_mpa", row="{day},{mpa}", days=slice(None)):
@@ -68,7 +48,7 @@ def arguments(tmp_path):
     def make(text=None, days=None, target_mpa=-1.6, **config):
         (tmp_path / "data").mkdir()
         with closing(Store(tmp_path / "data", create=True)) as store:
-            store.add(Outcome(summaries=days or stored_days()))
+            store.add(Outcome(readings=days or stored_days()))
         (tmp_path / "chamber.csv").write_text(text or table(), encoding="utf-8")
         config_path = write_config(tmp_path, **config)
         return "thresholds", tmp_path / "chamber.csv", "--config", config_path, "--target-mpa", target_mpa
@@ -159,7 +139,7 @@ def test_a_target_that_was_not_measured_on_both_sides_is_refused(calibrate, argu
 
 def test_a_weak_fit_gives_a_plot_and_no_levels(calibrate, arguments, tmp_path):
     values = np.random.default_rng(1).uniform(0, 1, len(DAYS))
-    result = calibrate(*arguments(days=[replace(day, cwsi=v) for day, v in zip(stored_days(), values, strict=True)]))
+    result = calibrate(*arguments(days=stored_days(indices=values)))
     assert (result.exit_code, result.stdout) == (1, "")
     assert "too weak" in result.stderr
     assert "on_above" not in (tmp_path / "data/thresholds.svg").read_text(encoding="utf-8")
@@ -183,32 +163,27 @@ def test_one_far_day_does_not_make_a_fit():
     assert why_too_weak(ChamberLine.through([*days, TreeDay("canopy", DAYS[0], -2.2, 0.9)]), -1.6)
 
 
-def test_days_without_a_sound_index_on_the_present_scale_are_left_out(calibrate, arguments):
+def test_days_without_a_sound_index_are_left_out(calibrate, arguments):
     days = stored_days()
-    days[0] = replace(days[0], cwsi=0.9, method="jones", baseline=None)
-    days[1] = replace(days[1], cwsi=0.9, baseline="file-0123abcd")
-    days[2] = replace(days[2], cwsi=None, quality="invalid", reasons=["cloud"])
-    days[3] = replace(days[3], cwsi=0.0, reasons=["air_frozen"])
-    days[4] = replace(days[4], cwsi=0.9, simulated=True)
+    days[0] = replace(days[0], irradiance_w_m2=90)
+    days[1] = replace(days[1], reasons=["plate_covered"])
+    days[2] = replace(days[2], canopy_temp_c=40, simulated=True)
     output = calibrate.ok(*arguments(days=days))
     assert level_in(output) == approx(true_index(-1.6), abs=0.03)
-    assert "Fitted to 7 days" in output
-    assert all(words in output for words in ("1 with air_frozen", "1 on days without an index", "method jones"))
+    assert "Fitted to 9 days" in output
+    assert all(words in output for words in ("1 with plate_covered", "1 on days without an index"))
 
 
-def test_values_from_before_a_change_of_baseline_are_refused(calibrate, arguments):
-    days = [*stored_days(), replace(stored_days()[-1], date="2026-08-20", method="idso-local", baseline="learned")]
-    assert "add values taken under the present one" in calibrate.error(*arguments(days=days))
+def test_levels_are_on_the_scale_that_later_watered_days_have_taught(calibrate, arguments):
+    """This orchard's watered trees read 0.3 by the published line."""
+    days = stored_days(indices=0.3 + 0.7 * true_index(np.array(POTENTIALS_MPA)))
+    watered = [almond_reading(date(2026, 8, number), 0.3) for number in range(1, 22)]
+    crop = {"well_watered": [["2026-08-01", "2026-08-21"]]}
+    assert level_in(calibrate.ok(*arguments(days=days + watered, crop=crop))) == approx(true_index(-1.6), abs=0.07)
 
 
-def test_levels_count_from_the_watered_level_where_that_is_not_zero(calibrate, arguments):
-    days = [replace(day, cwsi=0.4 + 0.6 * day.cwsi) for day in stored_days(method="jones", watered_cwsi=0.4)]
-    assert level_in(calibrate.ok(*arguments(days=days))) == approx(true_index(-1.6), abs=0.02)
-
-
-def test_a_method_that_gives_no_verdict_gets_no_levels(calibrate, arguments):
-    days = stored_days(method="jones", reasons=["no_watered_level"])
-    assert "crop.well_watered" in calibrate.error(*arguments(days=days))
+def test_a_station_that_knows_no_watered_tree_gets_no_levels(calibrate, arguments):
+    assert "well_watered" in calibrate.error(*arguments(crop={"name": "lemon"}))
 
 
 def test_several_trees_are_pooled_or_fitted_alone(calibrate, arguments):
@@ -231,9 +206,3 @@ def test_unknown_names_are_not_pooled_into_one_of_several_trees(calibrate, argum
     text = table("date,tree,MPa", "{day},L,{mpa}\n{day},R,-0.8")
     command = arguments(text, stored_days("añejo") + stored_days("right"), regions=TWO_TREES)
     assert "write añejo or right" in calibrate.error(*command, "--region", "right")
-
-
-def test_trees_on_different_scales_are_not_pooled(calibrate, arguments):
-    days = stored_days("añejo") + stored_days("right", baseline="learned")
-    text = table("date,añejo (MPa),right (MPa)", "{day},{mpa},{mpa}")
-    assert "one at a time" in calibrate.error(*arguments(text, days, regions=TWO_TREES))

@@ -13,7 +13,7 @@ from leafstation.records.frames import Photo
 from leafstation.records.reasons import Reason
 from leafstation.storage.disk_space import disk_warning
 from leafstation.storage.store import open_store_to_read
-from leafstation.verdicts import chain, season
+from leafstation.verdicts import chain
 
 DUSK = JULY_NOON + timedelta(hours=7, minutes=30)
 LOGGER = {"source": "file", "path": "weather.csv"}
@@ -34,10 +34,14 @@ def test_health_says_what_measures_and_why_there_is_no_verdict(tmp_path, segment
     now = datetime.now(timezone.utc)
     with hand_turned(tmp_path, simulator={"solar_hour": 12}) as station:
         health = station.turn(now)
-        assert (health.version, health.model, health.method) == (version("leafstation"), segmenter.name, "idso")
-        assert (health.problems, health.no_verdict) == ([], ["too_few_readings"])
-        station.turn(now + timedelta(seconds=1))
-        assert station.turn(now + timedelta(seconds=2)).no_verdict == []
+        assert (health.version, health.model, health.method) == (
+            version("leafstation"),
+            segmenter.name,
+            "energy-balance",
+        )
+        assert (health.problems, health.no_verdict) == ([], [])
+        health = station.turn(now + timedelta(1), lambda capture: replace(capture, thermal=None))
+        assert (health.problems, health.no_verdict) == (["camera"], ["camera_fault"])
 
 
 def test_needs_and_misnamed_trees_are_told_before_any_reading(tmp_path):
@@ -98,7 +102,7 @@ def not_a_number(*arguments, measure=chain.measure):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "bug"), [(chain, "measure", None), (chain, "measure", not_a_number), (season, "summarise", None)]
+    ("owner", "name", "bug"), [(chain, "measure", None), (chain, "measure", not_a_number), (chain, "summarise", None)]
 )
 def test_a_software_error_has_its_own_reason_and_costs_no_history(tmp_path, monkeypatch, owner, name, bug):
     with hand_turned(tmp_path) as station:
@@ -121,7 +125,7 @@ def test_a_clock_that_is_never_set_still_gives_daily_summaries(tmp_path, monkeyp
     assert (health.clock, health.problems) == ("unverified", ["clock"])
     with open_store_to_read(tmp_path / "data") as store:
         first, second = store.days("canopy")
-    assert (first.final, first.readings, first.state) == (True, 3, "stressed")
+    assert (first.final, first.readings, first.state) == (False, 3, "stressed")
     assert "clock_unverified" in first.reasons
     assert not second.final
 

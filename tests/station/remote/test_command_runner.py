@@ -62,6 +62,8 @@ def test_each_refusal_is_answered_with_its_cause_and_changes_nothing(commanded, 
         ("well_watered", {"from": "2026-06-14", "to": "2026-06-01"}, "swap them"),
         ("well_watered", {"from": "01/06/2026", "to": "14/06/2026"}, "year-month-day"),
         ("well_watered", {"from": "2026-06-14"}, "give 'from' and 'to'"),
+        ("pruned", {"region": "south"}, "no tree 'south'"),
+        ("mended", {"part": "roof"}, "choose from"),
         ("irrigated", {"region": "south"}, "no tree 'south'"),
         ("irrigated", {"time": "2150-01-01T06:00Z"}, "in the future"),
         ("irrigated", {"regions": []}, "name the trees"),
@@ -83,6 +85,13 @@ def test_an_irrigation_s_time_is_on_the_station_s_clock(commanded):
         assert ask("irrigated")["ok"]
         first, second = station.store.use(Store.irrigations)
     assert (first.time, first.region, second.region) == ("2026-07-15T04:30:00.000Z", "east", None)
+
+
+def test_a_pruning_and_a_mending_are_recorded(commanded):
+    with commanded() as (station, ask):
+        assert ask("pruned", region="canopy")["ok"] and ask("mended", part="dry leaf")["ok"]
+        events = {(event.kind, event.subject) for event in station.store.use(Store.events)}
+    assert events >= {("pruned", "canopy"), ("mended", "dry-leaf")}
 
 
 def test_changes_outlast_a_restart_and_add_up(commanded, tmp_path):

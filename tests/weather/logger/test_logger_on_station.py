@@ -129,3 +129,13 @@ def test_a_gap_in_the_plate_s_column_means_no_plate(tmp_path):
     logger = station(tmp_path / "log.csv")
     found = [logger.at(NOON + timedelta(minutes=minutes)).plate_temp_c for minutes in range(0, 60, 5)]
     assert found == [30, approx(31), 32, None, None, None, 34, None, None, None, 36, 36]
+
+
+def test_an_hourly_logger_is_not_late_until_its_next_row_is(tmp_path):
+    last_row = datetime.now(timezone.utc).replace(microsecond=0) - timedelta(minutes=80)
+    rows = [f"{(last_row - timedelta(hours=back)).isoformat()},30,30,31" for back in (3, 2, 1, 0)]
+    (tmp_path / "hourly.csv").write_text("\n".join(["time,air_temp_c,humidity_pct,plate_temp_c", *rows, ""]))
+    logger = LoggerFile(tmp_path / "hourly.csv", WeatherSettings(), "UTC", on_station=True)
+    held = logger.at(last_row + timedelta(minutes=55))
+    assert (held.air_temp_c, held.age_s, held.plate_temp_c) == (30, 55 * 60, None)
+    assert logger.at(last_row + timedelta(minutes=80)) is None

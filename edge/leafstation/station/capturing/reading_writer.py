@@ -29,7 +29,7 @@ class ReadingWriter:
         return sum(len(unwritten.outcome.readings) for unwritten in self._outcomes) + len(self._to_hold)
 
     def add(self, outcome: Outcome) -> None:
-        if outcome.readings or outcome.finals or outcome.checkpoint:
+        if outcome.readings or outcome.finals:
             self._outcomes.append(_Unwritten(outcome, released_count=0))
         self._drop_oldest_beyond_limit()
 

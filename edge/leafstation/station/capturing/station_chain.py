@@ -1,25 +1,24 @@
 """The station's chain, carried on across restarts, damaged settings and its own errors."""
 
 import logging
-import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import TypeVar
 
+from leafstation.equipment.clock import Clock
 from leafstation.measuring.measure import Measurement, unmeasured
 from leafstation.physics.air import Weather
 from leafstation.records.frames import Capture
-from leafstation.records.message import Message, utc_text
+from leafstation.records.message import Message
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.settings.site import Site
 from leafstation.station.capturing.setup import Setup
 from leafstation.station.problems import Problems
-from leafstation.storage.resuming import MAX_IRRIGATIONS, rebuild, resume
 from leafstation.storage.shared_store import SharedStore
-from leafstation.storage.store import Store
+from leafstation.storage.stored_record import StoredRecord
 from leafstation.verdicts.chain import Chain, Outcome
 from leafstation.watch.watch import Watch
 
@@ -40,22 +39,26 @@ def _check_serializable(result: Result) -> Result:
 class StationChain:
     """None of its steps raises. One that fails gives readings with the reason `software_error`.
 
-    A chain forgets what it has learned when its site changes. While the setup is incomplete, or the store cannot be
-    read, a fallback chain therefore takes its place, which saves no checkpoint.
+    While the store cannot be read, the chain carries on without the past.
     """
 
     def __init__(
-        self, folder: Path, setup: Setup, store: SharedStore, problems: Problems, heartbeat: Callable[[], object]
+        self,
+        folder: Path,
+        setup: Setup,
+        store: SharedStore,
+        clock: Clock,
+        problems: Problems,
+        heartbeat: Callable[[], object],
     ) -> None:
         """`heartbeat` is called often during long work."""
         self._folder = folder
         self._setup = setup
-        self._store = store
+        self._clock = clock
         self._problems = problems
-        self._heartbeat = heartbeat
+        self._record = StoredRecord(store.use, setup.site, heartbeat=heartbeat)
         self._chain = Chain(setup.site, setup.segmenter)
-        self._is_resumed = False
-        self._built_as_complete: bool | None = None
+        self._built_as_complete = False
         """What `setup.is_complete` was when the chain in use was built."""
         self._failing_steps: set[str] = set()
 
@@ -85,50 +88,30 @@ class StationChain:
 
     def _follow_setup(self) -> None:
         setup = self._setup
-        if not self._is_resumed or self._built_as_complete != setup.is_complete:
-            try:
-                self._chain = self._restore_chain(resume, Watch(self._folder))
-            except Exception:
-                self._use_fallback_chain()
-                raise
-            self._is_resumed = True
-            self._built_as_complete = setup.is_complete
-        self._chain.follow(setup.site)
-        self._chain.irrigations = self._store.use(lambda store: store.irrigations(MAX_IRRIGATIONS))
-
-    def _use_fallback_chain(self) -> None:
-        """Carry on without the past."""
-        setup = self._setup
-        self._is_resumed = False
+        self._record.site = setup.site
         if self._built_as_complete != setup.is_complete:
             self._built_as_complete = setup.is_complete
-            self._chain = Chain(setup.site, setup.segmenter, self._watch_for(Watch(self._folder)))
-        self._chain.follow(setup.site)
+            # A watch forgets the aim when its site changes, so the stored one never sees a damaged site.
+            self._chain = Chain(setup.site, setup.segmenter, Watch(self._folder) if setup.is_complete else Watch())
+        try:
+            may_be_noted = setup.is_complete and self._clock.trusted()
+            has_changed = may_be_noted and self._record.note_set_up(datetime.now(timezone.utc))
+            if has_changed or self._chain.record is not self._record:
+                self._chain = self._chain_on_the_record(self.watch)
+        finally:
+            self._chain.follow(setup.site)
 
-    def _watch_for(self, watch: Watch) -> Watch:
-        return watch if self._setup.is_complete else Watch()
-
-    def _restore_chain(self, restore: Callable[[Chain, Store, Callable[[], object]], None], watch: Watch) -> Chain:
-        setup = self._setup
-        recall = self._read_stored if setup.is_complete else None
-        chain = Chain(setup.site, setup.segmenter, self._watch_for(watch), recall=recall)
-        # The shared connection creates or mends the store. The long read has its own, so that sending goes on.
-        self._store.use(Store.checkpoint)
-        with closing(Store(self._folder)) as store:
-            restore(chain, store, self._heartbeat)
+    def _chain_on_the_record(self, watch: Watch) -> Chain:
+        chain = Chain(self._setup.site, self._setup.segmenter, watch, self._record)
+        self._record.reopen_last_day(chain)
         return chain
-
-    def _read_stored(self, start: datetime, end: datetime) -> Iterator[Reading]:
-        self._heartbeat()
-        with closing(Store(self._folder)) as store:
-            yield from store.readings(utc_text(start), utc_text(end))
 
     def _run_step(self, part: str, step: Callable[[Chain], Result]) -> Result | None:
         try:
             result: Result | None = step(self._chain)
         except Exception as error:
             self._problems.report_error(part, error)
-            result = None if part in self._failing_steps else self._retry_with_rebuilt_state(step)
+            result = None if part in self._failing_steps else self._retry_with_less_memory(step)
         if result is None:
             self._failing_steps.add(part)
         else:
@@ -136,21 +119,19 @@ class StationChain:
             self._problems.report(part, None)
         return result
 
-    def _retry_with_rebuilt_state(self, step: Callable[[Chain], Result]) -> Result | None:
-        """The cause may lie in what the chain remembers. That is given up only if the step then works."""
-        for restore, watch in (
-            (resume, self.watch),
-            (rebuild, self.watch),
-            (resume, Watch.without_memory(self._folder)),
-        ):
-            try:
-                chain = self._restore_chain(restore, watch)
+    def _retry_with_less_memory(self, step: Callable[[Chain], Result]) -> Result | None:
+        """The cause may lie in what the watch remembers, or in the store. Either is given up only if that helps."""
+        setup = self._setup
+        new_chains: list[Callable[[], Chain]] = [
+            lambda: self._chain_on_the_record(self.watch),
+            lambda: self._chain_on_the_record(Watch.without_memory(self._folder)),
+            lambda: Chain(setup.site, setup.segmenter, self.watch),
+        ]
+        for new_chain in new_chains:
+            with suppress(Exception):
+                chain = new_chain()
                 result = step(chain)
-            except sqlite3.Error:
-                return None
-            except Exception:
-                continue
-            log.warning("what the station remembers between captures was rebuilt after an error")
-            self._chain = chain
-            return result
+                log.warning("what the station remembers between captures was rebuilt after an error")
+                self._chain = chain
+                return result
         return None

@@ -21,7 +21,7 @@ from leafstation.station.problems import Problems
 from leafstation.storage.disk_space import disk_free_mb, disk_warning
 from leafstation.storage.store import Store
 from leafstation.verdicts.readiness import needs_of, unknown_period_regions
-from leafstation.verdicts.season import solar_date
+from leafstation.verdicts.rows import solar_date
 
 CPU_TEMPERATURE = Path("/sys/class/thermal/thermal_zone0/temp")
 LENS_STATES = {Reason.LENS_BLOCKED: "blocked", Reason.LENS_FOGGED: "fogged", Reason.LENS_DIRTY: "dirty"}

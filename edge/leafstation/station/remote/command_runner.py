@@ -5,6 +5,7 @@ import queue
 import sqlite3
 import threading
 from collections.abc import Sequence
+from datetime import datetime
 
 from leafstation.cameras.base import CameraError
 from leafstation.publishing import commands, topics
@@ -17,7 +18,7 @@ from leafstation.station.remote.setting_commands import change_alerts, change_wa
 from leafstation.support.command_line import printable
 from leafstation.support.errors import InputError
 from leafstation.support.memory import return_free_memory
-from leafstation.verdicts.irrigating import checked_irrigation
+from leafstation.verdicts.events import checked_irrigation, checked_mending, checked_pruning, recorded_text
 
 log = logging.getLogger(__name__)
 
@@ -88,8 +89,10 @@ class CommandRunner:
                 text = "A capture is on its way."
             case commands.Resend() as resend:
                 text = self._resend(resend)
-            case commands.Irrigated() as irrigated:
-                text = self._record(irrigated)
+            case commands.DoneToTrees() as done:
+                text = self._record_for_trees(done)
+            case commands.Mended() as mended:
+                text = self._record_mending(mended)
             case commands.WellWatered() as days:
                 text = change_watered_days(days, parts.config, parts.setup.site)
             case commands.SetAlerts() as alerts:
@@ -104,21 +107,33 @@ class CommandRunner:
         self._publisher.rewind()
         return f"Sending {count} readings again."
 
-    def _record(self, command: commands.Irrigated) -> str:
+    def _record_for_trees(self, command: commands.DoneToTrees) -> str:
+        site = self._parts.setup.site
+        moment = self._moment_of(command)
+        regions: Sequence[str | None] = command.regions if command.regions else [None]
+        if isinstance(command, commands.Pruned):
+            events = [checked_pruning(site, region, moment) for region in regions]
+            self._parts.store.use(lambda store: store.add_events(events))
+            return recorded_text("a pruning", command.regions, moment)
+        irrigations = [checked_irrigation(site, region, moment) for region in regions]
+        self._parts.store.use(lambda store: store.add_irrigations(irrigations))
+        return recorded_text("an irrigation", command.regions, moment)
+
+    def _record_mending(self, command: commands.Mended) -> str:
+        moment = self._moment_of(command)
+        event = checked_mending(command.part, moment)
+        self._parts.store.use(lambda store: store.add_events([event]))
+        return recorded_text("the mending", [event.subject], moment)
+
+    def _moment_of(self, command: commands.Dated) -> datetime:
         from leafstation.report.local_time import local_now, on_local_clock  # Loaded late, to spare memory.
 
-        parts = self._parts
+        place = self._parts.config.station
         if command.time:
-            moment = on_local_clock(command.time, parts.config.station)
-        elif parts.clock.trusted():
-            moment = local_now(parts.config.station)
-        else:
+            return on_local_clock(command.time, place)
+        if not self._parts.clock.trusted():
             raise InputError("time: the station's clock is not set, so it cannot tell when now is; give the time")
-        regions: Sequence[str | None] = command.regions if command.regions else [None]
-        irrigations = [checked_irrigation(parts.setup.site, region, moment) for region in regions]
-        parts.store.use(lambda store: store.add_irrigations(irrigations))
-        trees = ", ".join(command.regions) or "every tree"
-        return f"Recorded an irrigation of {trees} at {moment:%Y-%m-%d %H:%M %Z}."
+        return local_now(place)
 
     def _examine(self, request: Request) -> str:
         from leafstation.doctor.examination import examine  # Most stations are never asked, so it is loaded late.

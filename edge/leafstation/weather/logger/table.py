@@ -13,6 +13,7 @@ import numpy as np
 from leafstation.settings.weather import WeatherSettings
 from leafstation.support.arrays import Array
 from leafstation.support.errors import InputError
+from leafstation.support.tables.columns import words
 from leafstation.support.tables.text import in_batches, lines_of, open_table, sample_lines
 from leafstation.weather import units
 from leafstation.weather.logger.layout import Layout
@@ -180,8 +181,9 @@ class TableReader:
             damaged_lines=[first_line + at for at in damaged],
             texts={
                 name: [rows[at][column] for at in kept]
-                for column, name in enumerate(layout.header.names)
-                if name in text_columns
+                for name in text_columns
+                for column, written in enumerate(layout.header.names)
+                if words(written) == words(name)
             },
         )
 

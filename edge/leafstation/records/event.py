@@ -1,0 +1,20 @@
+"""A dated fact that a verdict has to know. Irrigations, of which there may be very many, are kept apart."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["pruned", "mended", "drawn", "renamed", "set_up"]
+EVERY_TREE = ""
+PARTS = ("air-sensor", "wind-sensor", "camera", "plate", "dry-leaf", "wet-reference", "reference-tree")
+"""Those that can be mended."""
+
+
+@dataclass(frozen=True, order=True)
+class Event:
+    time: str
+    """In UTC, as `utc_text` writes it."""
+    kind: Kind
+    subject: str = EVERY_TREE
+    """A tree, or the part that was mended."""
+    detail: str = ""
+    """A renamed tree's former name, or the outlines that a station was set up with."""

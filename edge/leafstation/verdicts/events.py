@@ -1,0 +1,109 @@
+"""Events: those that a person reports, checked, and those that follow from a change in the station's outlines."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta, timezone
+from typing import Any
+
+from leafstation.records.event import EVERY_TREE, PARTS, Event
+from leafstation.records.irrigation import Irrigation
+from leafstation.records.message import parse_utc, utc_text
+from leafstation.settings.config import WHOLE_VIEW
+from leafstation.settings.site import Site
+from leafstation.support.errors import InputError, suggest
+from leafstation.support.geometry import overlap_share
+
+CLOCKS_MAY_DIFFER_BY = timedelta(minutes=10)
+SAME_TREE_OVERLAP = 0.5
+OTHER_NAMES_OF_PARTS = {
+    "air": "air-sensor",
+    "humidity-sensor": "air-sensor",
+    "shield": "air-sensor",
+    "wind": "wind-sensor",
+    "thermal-camera": "camera",
+    "plate-thermometer": "plate",
+    "thermometer": "plate",
+    "dry": "dry-leaf",
+    "wet": "wet-reference",
+    "reference": "reference-tree",
+}
+"""Health's names for them, and what people say."""
+
+
+def checked_irrigation(site: Site, region: str | None, moment: datetime) -> Irrigation:
+    """`region` is None for every tree, and `moment` has a zone."""
+    return Irrigation(_checked_time(moment), _checked_tree(site, region))
+
+
+def checked_pruning(site: Site, region: str | None, moment: datetime) -> Event:
+    return Event(_checked_time(moment), "pruned", _checked_tree(site, region) or EVERY_TREE)
+
+
+def checked_mending(name: str, moment: datetime) -> Event:
+    spelt = "-".join(name.lower().replace("_", " ").split())
+    part = OTHER_NAMES_OF_PARTS.get(spelt, spelt)
+    if part not in PARTS:
+        raise InputError(f"part: '{name[:40]}' is no part that can be mended; choose from {', '.join(PARTS)}")
+    return Event(_checked_time(moment), "mended", part)
+
+
+def recorded_text(what: str, subjects: Sequence[str], moment: datetime) -> str:
+    return f"Recorded {what} of {', '.join(subjects) or 'every tree'} at {moment:%Y-%m-%d %H:%M %Z}."
+
+
+def _checked_tree(site: Site, region: str | None) -> str | None:
+    if region is not None and region not in site.region_names:
+        raise InputError(f"region: this station has no tree '{region}'; {suggest(region, site.region_names)}")
+    return region
+
+
+def _checked_time(moment: datetime) -> str:
+    if moment > datetime.now(timezone.utc) + CLOCKS_MAY_DIFFER_BY:
+        raise InputError(f"time: {moment:%Y-%m-%d %H:%M %Z} is in the future; record it once it has begun")
+    return utc_text(moment)
+
+
+def set_up_events(events: Sequence[Event], last_trees: Sequence[str], site: Site, time: str) -> list[Event]:
+    """What has changed since the last set-up on record. If there is none, only the `last_trees` seen are known."""
+    last = next((event for event in reversed(events) if event.kind == "set_up"), None)
+    before = json.loads(last.detail) if last else {"trees": dict.fromkeys(last_trees)}
+    now = _set_up_of(site)
+    if now == before:
+        return []
+    if last and time <= last.time:
+        time = utc_text(parse_utc(last.time) + timedelta(milliseconds=1))
+    changes = list(_tree_changes(before["trees"], now["trees"], time))
+    former_names = {event.subject: event.detail for event in changes if event.kind == "renamed"}
+    same_trees = now | {"reference-tree": sorted(former_names.get(name, name) for name in now["reference-tree"])}
+    moved_parts = [part for part in before if part != "trees" and before[part] != same_trees[part]]
+    changes += [Event(time, "mended", part) for part in moved_parts]
+    return [*changes, Event(time, "set_up", detail=json.dumps(now))]
+
+
+def _set_up_of(site: Site) -> dict[str, Any]:
+    """As JSON would give it back."""
+    settings = site.settings
+    trees: dict[str, Any] = {region.name: region.polygon for region in settings.regions}
+    set_up = {
+        "trees": trees or {WHOLE_VIEW: None},
+        "plate": settings.plate and [settings.plate.polygon, settings.plate.emissivity],
+        "dry-leaf": settings.references and settings.references.dry,
+        "wet-reference": settings.references and settings.references.wet,
+        "reference-tree": sorted(site.reference_trees),
+    }
+    return dict(json.loads(json.dumps(set_up)))
+
+
+def _tree_changes(before: dict[str, Any], now: dict[str, Any], time: str) -> Iterator[Event]:
+    """A tree is known by where it stands. Trees that are drawn in the whole view each take over its past."""
+    for name, polygon in now.items():
+        if name in before and before[name] in (polygon, None) and (name != WHOLE_VIEW or not polygon):
+            continue
+        overlaps = {former: overlap_share(polygon, old) for former, old in before.items() if polygon and old}
+        former = max(overlaps, key=lambda former: overlaps[former], default=name)
+        if overlaps.get(former, 0) < SAME_TREE_OVERLAP:
+            former = WHOLE_VIEW if before == {WHOLE_VIEW: None} else name
+        if former != name:
+            yield Event(time, "renamed", name, former)
+        if before.get(former) != polygon:
+            yield Event(time, "drawn", name)

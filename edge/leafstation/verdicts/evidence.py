@@ -1,0 +1,97 @@
+"""What one day shows of one tree: its index, and what is wrong with the measurement."""
+
+from dataclasses import replace
+
+from leafstation.measuring.balance.fitting import day_stress
+from leafstation.physics.stress import Stress
+from leafstation.records.reasons import Reason, Severity
+from leafstation.settings.site import Lesson
+from leafstation.verdicts.checks import failed_checks
+from leafstation.verdicts.foliage import has_lost_leaves, is_dormant
+from leafstation.verdicts.judging import Midday
+from leafstation.verdicts.learning import day_of_the_parts, lesson, model_day
+from leafstation.verdicts.season import Day, remembered
+
+DRY_REFERENCE_INDEX = 0.3
+DRY_REFERENCE_SIGMAS = 1.2
+PLAINLY_DRY = 1.7
+"""A reference tree that is this many times past both is named at once, and any other on its second day."""
+DOUBT_SHRINKING = 0.7
+
+
+@remembered
+def midday(day: Day, tree: str) -> Midday | None:
+    """None if the tree has no row."""
+    row = day.row(tree)
+    if not row:
+        return None
+    reasons = faults(day, tree)
+    is_broken = any(reason.severity >= Severity.FAILURE or reason == Reason.DORMANT for reason in reasons)
+    unmeasured = Midday(day.date, row.time, day.site.settings.alerts.levels_for(tree, day.date), is_broken=is_broken)
+    seen = model_day(day, tree)
+    stress = stress_by(day, tree, lesson(day, tree)) if seen else None
+    if not seen or not stress:
+        return unmeasured
+    return replace(
+        unmeasured,
+        index=round(stress.cwsi, 3),
+        sd=round(stress.uncertainty, 3),
+        span_k=stress.upper_limit_c - stress.lower_limit_c,
+        can_clear=seen.sees_the_sun and Reason.CLOCK_UNVERIFIED not in reasons,
+    )
+
+
+def stress_by(day: Day, tree: str, taught: Lesson) -> Stress | None:
+    seen = model_day(day, tree)
+    if not seen:
+        return None
+    own = _reference_stress(day)
+    if reference_is_dry(day):
+        seen = replace(seen, left_out=seen.left_out | {"reference_stress"})
+    elif own and own.cwsi > 0:
+        # The drier the reference looks, and the surer that is, the less it is believed.
+        sureness = own.cwsi**2 / (own.cwsi**2 + DOUBT_SHRINKING * own.uncertainty**2)
+        seen = replace(seen, reference_doubt=own.cwsi * sureness)
+    return day_stress(taught.model, seen, taught.age_days)
+
+
+def faults(day: Day, tree: str) -> list[Reason]:
+    """The gravest first."""
+    row = day.row(tree)
+    assert row
+    reasons = [*map(Reason.of, row.reasons), *suspects(day)]
+    if is_dormant(day, tree):
+        return [Reason.DORMANT, *reasons]
+    if day.site.reference_trees and day_of_the_parts(day) and not _reference_stress(day):
+        reasons.append(Reason.NO_REFERENCE)
+    if has_lost_leaves(day, tree):
+        reasons.append(Reason.LEAF_LOSS)
+    return sorted(reasons, key=lambda reason: -reason.severity)
+
+
+def suspects(day: Day) -> list[Reason]:
+    """The sensors and references that give plausible numbers which are wrong."""
+    reasons = [check.reason for check in failed_checks(day)]
+    # One calm day can make a reference look a little dry, which is not worth a person's visit.
+    if reference_is_dry(day) and (_dryness(day) > PLAINLY_DRY or all(map(reference_is_dry, day.last_days(2)))):
+        reasons.append(Reason.REFERENCE_TREE_DRY)
+    return reasons
+
+
+def reference_is_dry(day: Day) -> bool:
+    return _dryness(day) > 1
+
+
+def _dryness(day: Day) -> float:
+    own = _reference_stress(day)
+    return own.cwsi / max(DRY_REFERENCE_INDEX, DRY_REFERENCE_SIGMAS * own.uncertainty) if own else 0
+
+
+@remembered
+def _reference_stress(day: Day) -> Stress | None:
+    """The reference tree's own index, by what its first days taught."""
+    seen = day_of_the_parts(day) if day.site.reference_trees else None
+    if not seen or not seen.reference_above_k:
+        return None
+    taught = lesson(day, None)
+    return day_stress(taught.model, seen, taught.age_days, "reference_stress")
