@@ -127,7 +127,7 @@ def destroy_root_page(folder: Path, table: str) -> None:
 
 def flipped_drift_file(station: TrialStation) -> None:
     station.run_once()
-    flip_bit(station.data / "drift.json", after=b'"reference":"')
+    flip_bit(station.data / "drift.json", after=b'"recent":"')
     station.start()
     assert station.measures()["quality"] == "good"
 

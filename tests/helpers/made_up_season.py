@@ -139,7 +139,7 @@ class MadeUpSeason:
             outcome = chain.take(capture, weather)[1]
             self.readings += [reading for reading in outcome.readings if reading.region == "tree"]
             yield outcome
-        yield chain.end_day()
+        yield chain.end_series()
 
     def days(self, site, irrigations=(), events=()):
         """The tree's final summaries."""

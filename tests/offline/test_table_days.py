@@ -90,10 +90,10 @@ def test_a_station_s_export_gives_the_station_s_own_summaries(leafstation, tmp_p
 
 def test_a_recorded_pruning_accepts_the_thinner_crown(leafstation, tmp_path):
     config = write_config(tmp_path, station={"longitude": 0})
-    rows = readings([0] * 9, "canopy", leaf_fraction=0.6)[:-3] + readings([0] * 9, "canopy", leaf_fraction=0.4)[-3:]
+    rows = readings([0] * 9, "canopy", leaf_fraction=0.6)[:-6] + readings([0] * 9, "canopy", leaf_fraction=0.4)[-6:]
     command = "index", write_table(tmp_path / "t.csv", rows, [*COLUMNS, "leaf_fraction"]), "--config", config, "--daily"
     assert leafstation.json(*command)[-1]["reasons"] == ["leaf_loss"]
-    assert "a pruning of every tree" in leafstation.ok("pruned", "--config", config, "--time", "2026-07-08T18:00Z")
+    assert "a pruning of every tree" in leafstation.ok("pruned", "--config", config, "--time", "2026-07-07T18:00Z")
     assert leafstation.json(*command)[-1]["reasons"] == []
 
 
@@ -108,3 +108,20 @@ def test_a_part_is_mended_by_the_name_that_health_gives_it(leafstation, tmp_path
             ("mended", "dry-leaf"),
             ("mended", "plate"),
         ]
+
+
+def test_every_row_of_one_minute_counts_and_a_region_may_be_typed_in_any_case(leafstation, tmp_path):
+    rows = [
+        almond_reading(date(2026, 7, 1), index, region=name)
+        for index, name in zip((0, 0, 0.9), ("a", "A", "a"), strict=True)
+    ]
+    (day,) = leafstation.json("index", write_table(tmp_path / "t.csv", rows), *PLACE, "--daily")
+    assert (day["readings"], day["cwsi"]) == (3, approx(0, abs=0.15))
+
+
+def test_a_dry_leaf_that_cannot_be_is_left_out(leafstation, tmp_path):
+    def days(**fields):
+        table = write_table(tmp_path / "t.csv", readings([0.9], **fields), [*COLUMNS, "dry_temp_c"])
+        return leafstation.json("index", table, *PLACE, "--daily")
+
+    assert days(dry_temp_c=0) == days()

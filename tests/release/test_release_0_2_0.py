@@ -181,12 +181,13 @@ def test_its_calibration_files_and_its_changes_by_command_are_all_used(config):
 
 
 @pytest.mark.parametrize("method", ["idso", "auto"])
-def test_what_it_learned_gives_a_verdict_at_the_first_capture(leafstation, config, method):
+def test_what_it_learned_gives_an_index_at_once_and_a_verdict_once_the_date_is_borne_out(leafstation, config, method):
     """Nothing is published for lemon. `idso` goes by the tree's own line, and `auto` by the reference tree's."""
     config.write_text(config.read_text().replace('"idso"', f'"{method}"'))
     leafstation.ok("run", "--config", config, "--once")
     reading = stored(config.parent)[-2]
     assert (reading["region"], reading["valid"]) == ("añejo", 1)
+    leafstation.ok("run", "--config", config, "--once")  # One capture alone, months on, ends no alert.
     day = exported(leafstation, config, "--daily")[-2]
     assert (day["baseline"], day["irrigated"]) == ("learned", "2026-07-10T19:00:00.000Z")
     assert day["state"] != "unknown"

@@ -43,7 +43,7 @@ def reading(day, value, hour=12.0, **fields):
 def summaries(values, chain=None, **fields):
     chain = chain or new_chain()
     captures = [[reading(day, value, hour, **fields)] for day, value in enumerate(values) for hour in (11.5, 12, 12.5)]
-    return list(last_summaries([*map(chain.conclude, captures), chain.end_day()]))
+    return list(last_summaries([*map(chain.conclude, captures), chain.end_series()]))
 
 
 def test_a_sound_day_has_its_index_and_no_reasons():
@@ -113,7 +113,7 @@ def test_the_same_readings_in_any_order_give_the_same_verdicts(seed):
     readings = [(day, reading(day, rng.gauss(0.55, 0.3), hour)) for day in range(3) for hour in rng.sample(hours, 40)]
     chain = new_chain()
     in_time = sorted((one for _, one in readings), key=lambda one: one.time)
-    by_the_station = list(last_summaries([*(chain.conclude([one]) for one in in_time), chain.end_day()]))
+    by_the_station = list(last_summaries([*(chain.conclude([one]) for one in in_time), chain.end_series()]))
 
     rng.shuffle(readings)
     days = {}
@@ -135,7 +135,7 @@ def test_one_misdated_capture_ends_no_alert(days_off, value, hour):
     def run(strays):
         chain = new_chain()
         captures = [reading(0, 0.9), reading(1, 0.9, 11), *strays, reading(1, 0.9, 12), reading(2, 0.5)]
-        outcomes = [*(chain.conclude([one]) for one in captures), chain.end_day()]
+        outcomes = [*(chain.conclude([one]) for one in captures), chain.end_series()]
         return [summary for outcome in outcomes for summary in (*outcome.finals, *outcome.summaries)]
 
     sound, with_stray = run([]), run([reading(1 + days_off, value, hour)])
@@ -168,7 +168,7 @@ def test_the_first_capture_after_a_long_stop_has_a_verdict():
 
 def test_a_series_with_a_capture_a_week_has_a_verdict_for_each():
     chain = new_chain()
-    outcomes = [*(chain.conclude([reading(7 * week, 0.9)]) for week in range(4)), chain.end_day()]
+    outcomes = [*(chain.conclude([reading(7 * week, 0.9)]) for week in range(4)), chain.end_series()]
     assert [day.state for day in last_summaries(outcomes)] == ["stressed"] * 4
 
 
@@ -189,15 +189,17 @@ def test_a_trial_run_teaches_the_real_tree_nothing():
 def thinned(to_fraction, events=(), **later):
     chain = new_chain(events=events)
     summaries([0.1] * 8, chain, leaf_fraction=0.6, model="first")
-    chain.take_in([replace(reading(8, 0.9, leaf_fraction=to_fraction, model="first"), **later)])
-    return chain.end_day().finals[0]
+    for day in (8, 9):
+        chain.take_in([replace(reading(day, 0.9, leaf_fraction=to_fraction, model="first"), **later)])
+    return chain.end_day().finals[-1]
 
 
 def test_a_thinner_crown_keeps_its_verdict_and_a_bare_one_has_none():
     assert (thinned(0.4).state, thinned(0.4).reasons) == ("stressed", ["leaf_loss"])
-    assert (thinned(0.1).state, thinned(0.1).reasons) == ("unknown", ["dormant"])
+    assert (thinned(0.1).state, thinned(0.1).reasons) == ("unknown", ["leaf_loss", "dormant"])
 
 
 def test_a_pruning_or_another_leaf_model_starts_the_leaf_area_anew():
     assert thinned(0.2, [Event("2026-07-22T18:00:00.000Z", "pruned")]).reasons == []
     assert thinned(0.2, model="second").reasons == []
+    assert thinned(0.4, steady_crown=True).reasons == []

@@ -26,6 +26,10 @@ def in_the_sun(now):
     return now.true_air_c + 24 * now.sun
 
 
+def half_shaded(now):
+    return now.plate_c + 4 * now.sun
+
+
 GOES_ON, WITHHOLDS = True, False
 FAULTS = {
     "air_frozen": (WITHHOLDS, {}, setting(air_c=lambda now: 31.0, humidity_pct=lambda now: 30)),
@@ -41,6 +45,7 @@ FAULTS = {
     "plate_fault": (GOES_ON, {}, setting(thermometer_c=lambda now: None)),
     "plate_covered": (GOES_ON, {}, setting(plate_is_covered=lambda now: True)),
     "plate_hot": (GOES_ON, {}, setting(plate_c=in_the_sun, thermometer_c=in_the_sun)),
+    "plate_hot by half its shade": (GOES_ON, {}, setting(plate_c=half_shaded, thermometer_c=half_shaded)),
     "camera_jumped on the plate alone": (WITHHOLDS, {}, setting(plate_c=lambda now: now.plate_c + 3)),
     "camera_jumped in the sun": (WITHHOLDS, {}, setting(plate_c=lambda now: now.plate_c + 3 * now.sun)),
     "camera_jumped bare": (WITHHOLDS, BARE, setting(camera_jump_k=lambda now: -2.5)),

@@ -12,6 +12,7 @@ from pytest import approx
 
 from helpers.model_trees import almond_reading
 from helpers.stations import station_config
+from leafstation.records.event import Event
 from leafstation.records.irrigation import Irrigation
 from leafstation.settings.site import Site
 from leafstation.storage.store import Store
@@ -220,3 +221,46 @@ def test_a_capture_s_work_does_not_grow_with_the_past(tmp_path_factory):
             return len(steps)
 
     assert steps_after(3000) < 1.2 * steps_after(1100)
+
+
+def test_a_pruning_still_counts_after_the_tree_is_renamed(tmp_path):
+    with new_station(tmp_path, site_with(trees={"a": LEFT})) as station:
+        station.learn(leaf_fraction=0.7)
+        station.store.add_events([Event("2026-07-08T18:00:00.000Z", "pruned", "a")])
+        station.start(site_with(trees={"a": LEFT}))
+        for day in range(8, 12):
+            station.day(day, 0.9, leaf_fraction=0.3)
+        (summary,) = station.start(site_with(trees={"b": LEFT})).day(12, 0.9, leaf_fraction=0.3)
+    assert (summary.state, summary.reasons) == ("stressed", [])
+
+
+def test_a_new_tree_that_takes_a_name_over_takes_no_alert_with_it(tmp_path):
+    with new_station(tmp_path, site_with(trees={"a": LEFT})) as station:
+        station.learn().day(8, 0.9)
+        station.start(site_with(trees={"b": LEFT, "a": RIGHT}))
+        assert [(one.region, one.alert) for one in station.store.latest_days()] == [("b", True)]
+        assert {one.region: one.baseline == "learned" for one in station.day(9, 0.9, 0)} == {"b": True, "a": False}
+
+
+def test_a_capture_dated_tomorrow_does_not_end_tomorrow(station):
+    station.learn().day(8, 0.9)
+    station.capture(9, 10.2, [0.9])
+    station.capture(10, 10.4, [0.9])
+    station.day(9, 0.9)
+    (summary,) = station.day(10, 0)
+    assert (summary.date, summary.state) == (day_of(10).isoformat(), "unstressed")
+
+
+def test_a_misdated_capture_just_before_nightfall_ends_no_alert(station):
+    station.learn().day(8, 0.9)
+    station.capture(400, 12, [0.1], sunshine_w_m2=50)
+    station.store.add(station.chain.end_day())
+    assert [(one.date, one.alert) for one in station.store.latest_days()] == [(day_of(8).isoformat(), True)]
+
+
+def test_a_restart_does_not_lend_an_old_state_to_a_day_long_after(station):
+    station.learn().day(8, 0.9)
+    station.start(site_with())
+    station.capture(18, 9, [0.55])
+    station.capture(18, 9.5, [0.55])
+    assert [one.state for one in station.capture(18, 11, [0.55]).summaries] != ["stressed"]

@@ -7,6 +7,7 @@ from pytest import approx
 
 from leafstation.measuring.measure import measure
 from leafstation.records.frames import Photo, ThermalFrame
+from leafstation.settings.config import Region
 from leafstation.watch.watch import Watch
 
 
@@ -62,11 +63,24 @@ def test_a_new_calibration_ends_a_knock(station, noon):
     assert station(8, site=site)[0].quality == "good"
 
 
-def test_turning_the_whole_housing_is_noticed(station, noon):
+def test_the_tree_is_followed_when_the_whole_housing_turns(station, noon):
     station()
-    *_, (reading, watch) = (station(0.29 * 50, shifted(noon.capture.photo.pixels, 50)) for _ in range(3))
-    assert (watch.status, reading.reasons) == ("moved", ["camera_moved"])
-    assert station()[0].quality == "good"
+    reading, watch = station(0.29 * 25, shifted(noon.capture.photo.pixels, 25))
+    assert (watch.status, reading.reasons) == ("holding", [])
+    assert reading.canopy_temp_c == approx(noon.truth.canopy_temp_c, abs=0.3)
+
+
+def test_a_tree_that_has_left_the_view_asks_for_a_person(station, noon):
+    edge = Region(name="edge", polygon=[(540, 100), (630, 100), (630, 300), (540, 300)])
+    site = replace(noon.site, settings=noon.site.settings.model_copy(update={"regions": [edge]}))
+    assert "camera_moved" not in station(site=site)[0].reasons
+    assert station(0.29 * 90, shifted(noon.capture.photo.pixels, 90), site=site)[0].reasons == ["camera_moved"]
+
+
+@pytest.mark.parametrize("gains", [(1, 0.5, 1), (1, 0, 1), (0, 1, 1)])
+def test_a_photo_with_corrupt_colours_is_named(station, noon, gains):
+    reading, _ = station(photo=(noon.capture.photo.pixels * gains).astype(np.uint8))
+    assert (reading.canopy_temp_c, reading.reasons) == (None, ["wrong_colours"])
 
 
 def test_a_dirty_lens_is_reported_once_it_lasts(station, noon):

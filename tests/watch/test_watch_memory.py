@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from helpers.hand_turned import hand_turned
-from helpers.stations import station_config, stored
+from helpers.hand_turned import hand_turned, minutes
+from helpers.stations import JULY_NOON, station_config, stored
 from leafstation.doctor.damaged_files import damaged_files
 from leafstation.records.frames import Photo
 from leafstation.support.errors import InputError
@@ -47,12 +47,12 @@ def test_a_damaged_file_of_release_0_1_0_is_found_and_made_again(tmp_path):
 
 def test_a_damaged_file_does_not_clear_a_station_that_was_turned_away(tmp_path):
     def turned(capture):
-        thermal = replace(capture.thermal, celsius=np.roll(capture.thermal.celsius, 17, axis=1))
-        return replace(capture, photo=Photo.of(np.roll(capture.photo.pixels, 60, axis=1)), thermal=thermal)
+        return replace(capture, photo=Photo.of(np.ascontiguousarray(capture.photo.pixels[::-1, ::-1])))
 
     with hand_turned(tmp_path) as station:
         station.turn()
-        assert [station.turn(spoil=turned).alignment for _ in range(3)][-1] == "moved"
+        station.turn(spoil=turned)
+        assert station.turn(JULY_NOON + minutes(24 * 60), turned).alignment == "moved"
     (tmp_path / "data/drift.json").write_text("")
     with hand_turned(tmp_path) as station:
         assert station.turn(spoil=turned).alignment == "moved"

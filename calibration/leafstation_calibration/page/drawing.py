@@ -8,12 +8,14 @@ from pydantic import Field
 from leafstation.measuring.shape_checks import CROSSES_ITSELF, Kind, check_shapes, crosses_itself
 from leafstation.settings.config import References, Region, Settings
 from leafstation.settings.fields import Polygon, Table
+from leafstation.settings.outlines import outline_key
 from leafstation.settings.site import Drawing
 from leafstation.support.arrays import Array
 from leafstation.support.documents import validate
 from leafstation.support.errors import InputError
 from leafstation.support.geometry import project, rescaling
 from leafstation.vision.segmenter import Segmenter
+from leafstation.watch.watch import last_carried_outlines
 from leafstation_calibration.page.session import Session
 
 MAX_CORNERS = 500
@@ -66,14 +68,20 @@ def configured_shapes(settings: Settings) -> list[PageShape]:
 
 
 def stored_shapes(session: Session) -> list[PageShape]:
-    """Shapes from a photo of another size are scaled to this one, so that they need only be checked."""
+    """Where the station last saw them. Those from a photo of another size are scaled to this one."""
     drawing = session.stored_drawing()
     if not drawing:
         return []
     shapes = _page_shapes(drawing.regions, drawing.plate, drawing.references)
     size = session.shot.frames.photo.size
     if drawing.visible_size == size:
-        return shapes
+        assert session.config
+        carried = last_carried_outlines(session.config.station.data_dir)
+        now = [carried.get(outline_key(shape.polygon), shape.polygon) for shape in shapes]
+        return [
+            shape if np.allclose(polygon, shape.polygon, atol=1) else _with_polygon(shape, np.clip(polygon, 0, size))
+            for shape, polygon in zip(shapes, now, strict=True)
+        ]
     scaling = rescaling(drawing.visible_size, size)
     return [_with_polygon(shape, project(scaling, np.array(shape.polygon))) for shape in shapes]
 

@@ -24,6 +24,7 @@ from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason, Severity
 from leafstation.records.summary import DailySummary
 from leafstation.settings.config import StationConfig
+from leafstation.settings.outlines import with_carried_outlines
 from leafstation.settings.remote_changes import describe_changes
 from leafstation.settings.site import Site
 from leafstation.settings.site_files import config_on_copies, site_files
@@ -32,6 +33,7 @@ from leafstation.storage.store import STORE_FILE, open_store_to_read
 from leafstation.support.errors import InputError
 from leafstation.verdicts.readiness import first_verdict_day, unknown_period_regions, why_alerts_are_off
 from leafstation.vision.segmenter import OnnxSegmenter, Segmenter
+from leafstation.watch.watch import last_carried_outlines
 from leafstation.weather.sensor import read_plate_c
 
 WAIT_FOR_TOPICS_S = 70
@@ -130,6 +132,7 @@ class _Examination:
         runs_on_copies = any(file.damage() for file in site_files(self._config))
         self._site = station_site(config_on_copies(self._config) if runs_on_copies else self._config)
         place = self._config.station
+        self._site = with_carried_outlines(self._site, last_carried_outlines(place.data_dir))
         results: list[Result] = [("note", change) for change in describe_changes(self._config)]
         if place.longitude_has_wrong_sign:
             results.append(("FAIL", f"{place.longitude:g} in {place.timezone}; {_in_words(Reason.WRONG_LONGITUDE)}"))

@@ -18,6 +18,7 @@ from leafstation.settings.fields import Table
 from leafstation.support.arrays import Size
 from leafstation.support.documents import validate
 from leafstation.support.errors import InputError
+from leafstation.support.small_pictures import PictureText
 
 FACTS_FILE = "capture.json"
 PHOTO_FILE = "photo.jpg"
@@ -40,6 +41,9 @@ class Facts(Table):
     """The calibration that was used, with any correction for drift."""
     alignment_reasons: list[str] | None = None
     """The doubts about that alignment, or why there was none. Release 0.1.0 kept these only in the readings."""
+    outlines: dict[str, list[tuple[float, float]]] = {}
+    steady_leaves: PictureText | None = None
+    """Both as in an `Alignment`."""
     simulated: bool
     solar_hour: float | None
     exposure_ev100: float | None

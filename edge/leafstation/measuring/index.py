@@ -134,7 +134,8 @@ def _by_energy_balance(reading: Reading, situation: Situation) -> Stress | Reaso
     if goes_by_all_leaves(site):
         reading = replace(reading, sunlit_temp_c=None)
     hour = hour_of(reading, site)
-    assert hour and reading.leaf_temp_c is not None
+    if not hour or reading.leaf_temp_c is None:
+        return Reason.VIEW_HIDDEN
     if not has_weather(hour) and (hour.wet_c is None or hour.dry_c is None):
         return Reason.NO_WEATHER
     lesson = (site.lessons or {}).get(reading.region) or Lesson(prior_for(site))
@@ -155,7 +156,7 @@ def _checked(
     checks: Checks,
 ) -> Stress | None:
     if isinstance(stress, Reason):
-        checks.reasons.append(stress)
+        checks.reasons += [] if stress in checks.reasons else [stress]
         return None
     if (
         situation.site.method == "jackson"

@@ -1,11 +1,12 @@
 """Find each region's leaves in one capture, and their temperature."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from leafstation.measuring.correction import Corrected, correct
+from leafstation.measuring.surface_looks import why_no_surface
 from leafstation.measuring.surfaces import Surfaces, is_overgrown, read_surfaces
 from leafstation.measuring.view import Alignment, Locator, View, align_by_scene, fixed_alignment
 from leafstation.physics.air import Weather
@@ -13,15 +14,20 @@ from leafstation.records.frames import Capture, Photo, ThermalFrame
 from leafstation.records.reasons import Reason
 from leafstation.settings.calibration import Calibration
 from leafstation.settings.config import WHOLE_VIEW
+from leafstation.settings.outlines import outline_key, whole_photo, with_carried_outlines
 from leafstation.settings.site import SURFACE_MASKS, Site
 from leafstation.support.arrays import Array, size_of
 from leafstation.support.geometry import shrink_to_area, warp_by_area
 from leafstation.vision import canopy, lens
 from leafstation.vision.canopy import Canopy
+from leafstation.vision.colours import green_share, has_corrupt_colours
 from leafstation.vision.segmenter import Segmenter, find_leaves, is_dark
 from leafstation.vision.shadows import is_shadow_on_soil, mean_colour
 
 DRAWN_MASK_SIDE_PX = 800
+MIN_SHARE_IN_VIEW = 0.5
+SAME_PLACE_SHARE = 0.8
+MIN_STEADY_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,9 @@ class RegionLeaves:
     canopy: Canopy | None = None
     fault: Reason | None = None
     """Why there is no canopy."""
+    green_share: float | None = None
+    is_steady: bool = False
+    """Whether only the places that have been leaf for days were counted."""
     mask_sd_k: float = 0
     """What doubt about the mask adds to the uncertainty of the leaves' temperature."""
     doubts: tuple[Reason, ...] = ()
@@ -74,6 +83,9 @@ def find_region_leaves(
             fault = _by_photo(findings, capture, weather, site, locate)
     if fault:
         findings.regions = dict.fromkeys(site.region_names, RegionLeaves(fault=fault))
+    finds_none = all(leaves.fault == Reason.TOO_FEW_LEAVES for leaves in findings.regions.values())
+    if finds_none and capture.photo and not site.masks and has_corrupt_colours(capture.photo.pixels):
+        findings.regions = dict.fromkeys(site.region_names, RegionLeaves(fault=Reason.WRONG_COLOURS))
     return findings
 
 
@@ -128,6 +140,8 @@ def _why_unusable(findings: LeafFindings, capture: Capture, site: Site, is_fixed
         return Reason.LENS_BLOCKED
     if lens.is_fogged(grey):
         return Reason.LENS_FOGGED
+    if is_fixed and not site.masks and has_corrupt_colours(capture.photo.pixels):
+        return Reason.WRONG_COLOURS
     # Only a fixed camera's lens can be covered unnoticed. In a loose file, an even frame is the user's own doing.
     if is_fixed and lens.is_thermal_blank(capture.thermal.celsius):
         return Reason.LENS_BLOCKED
@@ -189,7 +203,13 @@ def _outlines(view: View, photo: Photo, site: Site) -> tuple[dict[str, Array], d
 
 def _measure_regions(findings: LeafFindings, view: View, capture: Capture, weather: Weather | None, site: Site) -> None:
     assert capture.photo and capture.thermal
-    regions, surfaces = _outlines(view, capture.photo, site)
+    drawn_regions, drawn_surfaces = regions, surfaces = _outlines(view, capture.photo, site)
+    if view.alignment.outlines:
+        regions, surfaces = _outlines(view, capture.photo, with_carried_outlines(site, view.alignment.outlines))
+        whole_view = view.alignment.outlines.get(outline_key(whole_photo(capture.photo.size)))
+        if whole_view and not site.settings.regions and not site.masks:
+            regions = {WHOLE_VIEW: view.inside(whole_view)}
+        surfaces = _surfaces_that_look_right(view, capture.thermal.celsius, surfaces, drawn_surfaces)
     brightness = cv2.cvtColor(view.colour, cv2.COLOR_BGR2GRAY)
     plate = surfaces.get("plate")
     findings.plate_is_overgrown = plate is not None and is_overgrown(plate, view.leaf_share, view.colour)
@@ -202,17 +222,65 @@ def _measure_regions(findings: LeafFindings, view: View, capture: Capture, weath
     for surface in surfaces.values():
         pure &= ~surface
     around = mean_colour(view.colour, view.shared & (view.leaf_share < 1 - canopy.PURE_LEAF_SHARE))
+    steady = _steady_leaves(view, capture.photo)
     for name, area in regions.items():
-        leaves = _region_leaves(area, view, celsius, pure, brightness)
+        leaves = _region_leaves(area, view, celsius, pure, brightness, steady)
         if leaves.canopy and not site.masks and is_shadow_on_soil(mean_colour(view.colour, leaves.canopy.used), around):
             leaves = RegionLeaves(0.0, fault=Reason.TOO_FEW_LEAVES)
+        if np.count_nonzero(area) < MIN_SHARE_IN_VIEW * np.count_nonzero(drawn_regions[name]):
+            leaves = RegionLeaves(fault=Reason.CAMERA_MOVED)
+        elif leaves.fault and Reason.VIEW_HIDDEN in view.alignment.doubts:
+            leaves = RegionLeaves(fault=Reason.VIEW_HIDDEN)
         findings.regions[name] = leaves
 
 
-def _region_leaves(area: Array, view: View, celsius: Array, pure: Array, brightness: Array) -> RegionLeaves:
+def _surfaces_that_look_right(
+    view: View, celsius: Array, carried: dict[str, Array], as_drawn: dict[str, Array]
+) -> dict[str, Array]:
+    """A surface among the trees moves with the view, and one on the station's own post does not."""
+
+    def looks_right(name: str, pixels: Array) -> bool:
+        is_readable = canopy.surface_temp_c(celsius, pixels) is not None
+        return is_readable and not why_no_surface(view, celsius, pixels, is_plate=name == "plate")
+
+    found = {}
+    for name, pixels in carried.items():
+        has_hardly_moved = np.count_nonzero(pixels & as_drawn[name]) >= SAME_PLACE_SHARE * np.count_nonzero(
+            as_drawn[name]
+        )
+        place = next((one for one in (pixels, as_drawn[name]) if looks_right(name, one)), None)
+        if place is not None or has_hardly_moved:
+            found[name] = pixels if place is None else place
+    return found
+
+
+def _steady_leaves(view: View, photo: Photo) -> Array | None:
+    steady = view.alignment.steady_leaves
+    if steady is None:
+        return None
+    shares = steady.astype(np.float32) / 255
+    return warp_by_area(shares, photo.size, view.alignment.homography, size_of(view.shared)) > 0.5
+
+
+def _region_leaves(
+    area: Array, view: View, celsius: Array, pure: Array, brightness: Array, steady: Array | None
+) -> RegionLeaves:
+    """From the places that have been leaf for days, unless the crown is too new to have many of those."""
     if not area.any():
         return RegionLeaves(fault=Reason.TOO_FEW_LEAVES)
-    fraction = canopy.pixels_over(0.5, view.leaf_share, area) / int(np.count_nonzero(area))
+    area_px = int(np.count_nonzero(area))
+    if steady is not None:
+        todays_fraction = canopy.pixels_over(0.5, view.leaf_share, area) / area_px
+        leaves = _leaves_within(area & steady, area_px, view, celsius, pure, brightness)
+        if leaves.canopy and (leaves.fraction or 0) > MIN_STEADY_SHARE * todays_fraction:
+            return replace(leaves, is_steady=True)
+    return _leaves_within(area, area_px, view, celsius, pure, brightness)
+
+
+def _leaves_within(
+    area: Array, region_px: int, view: View, celsius: Array, pure: Array, brightness: Array
+) -> RegionLeaves:
+    fraction = canopy.pixels_over(0.5, view.leaf_share, area) / region_px
     leaves = canopy.measure_canopy(celsius, pure & area, brightness) if fraction >= canopy.MIN_LEAF_FRACTION else None
     if not leaves:
         return RegionLeaves(fraction, fault=Reason.TOO_FEW_LEAVES)
@@ -222,4 +290,6 @@ def _region_leaves(area: Array, view: View, celsius: Array, pure: Array, brightn
     doubts = view.alignment.doubts
     if mask_sd_k > canopy.DOUBTFUL_MASK_SD_K:
         doubts = (*doubts, Reason.DOUBTFUL_MASK)
-    return RegionLeaves(fraction, leaves, mask_sd_k=mask_sd_k, doubts=doubts)
+    return RegionLeaves(
+        fraction, leaves, green_share=green_share(view.colour[leaves.used]), mask_sd_k=mask_sd_k, doubts=doubts
+    )

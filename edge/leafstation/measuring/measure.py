@@ -20,6 +20,7 @@ from leafstation.records.frames import Capture
 from leafstation.records.message import utc_text
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
+from leafstation.settings.outlines import with_carried_outlines
 from leafstation.settings.site import Site
 from leafstation.support.arrays import Array, median
 from leafstation.support.clock import with_zone
@@ -75,7 +76,8 @@ def measure(
         found = _reasons(name, findings, capture, situation)
         fields = shared_fields | _leaf_fields(leaves, findings)
         readings.append(index_reading(name, temperatures[name], situation, found, **fields))
-    return Measurement(readings, findings, site)
+    carried = findings.view.alignment.outlines if findings.view else {}
+    return Measurement(readings, findings, with_carried_outlines(site, carried))
 
 
 def unmeasured(capture: Capture, site: Site, reason: Reason) -> Measurement:
@@ -197,6 +199,8 @@ def _leaf_fields(leaves: RegionLeaves, findings: LeafFindings) -> dict[str, Any]
     if leaves.canopy and findings.temperatures:
         used_c = findings.temperatures.celsius[leaves.canopy.used]
         fields |= {
+            "green_share": rounded(leaves.green_share, 2),
+            "steady_crown": leaves.is_steady,
             "leaf_pixels": len(used_c),
             "canopy_temp_sd_k": rounded(leaves.canopy.sd_k),
             "median_temp_c": rounded(median(used_c), 2),

@@ -19,7 +19,6 @@ class Sun:
     hour: float | None = None
     clear_sky_w_m2: float | None = None
     northern_month: int | None = None
-    """The month from 1 to 12, moved by half a year south of the equator."""
 
     @classmethod
     def at(cls, time: datetime | None, place: Place) -> "Sun":
@@ -28,12 +27,11 @@ class Sun:
         moment = with_zone(time, place.timezone)
         if not (time.tzinfo or place.timezone or zone_suits(moment, place.longitude)):
             return cls()
-        month_shift = 0 if place.latitude >= 0 else 6
         hour = sun.solar_hour(moment, place.longitude)
         return cls(
             hour,
             sun.clear_sky_w_m2(moment.date(), hour, place.latitude),
-            (moment.month - 1 + month_shift) % 12 + 1,
+            sun.northern_month(moment.date(), place.latitude),
         )
 
 

@@ -1,7 +1,7 @@
 """Bring the photo and its leaves onto the thermal grid."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from leafstation.records.frames import Photo, ThermalFrame
 from leafstation.records.reasons import Reason
 from leafstation.settings.calibration import Calibration
 from leafstation.settings.fields import Polygon
+from leafstation.settings.outlines import Carried
 from leafstation.settings.site import Site
 from leafstation.support.arrays import Array, Size
 from leafstation.support.geometry import corners, polygon_mask, project, rescaling, shrink_to_area, warp_by_area
@@ -27,6 +28,10 @@ class Alignment:
     homography: Array
     error_px: float | None
     doubts: tuple[Reason, ...] = ()
+    outlines: Carried = field(default_factory=dict)
+    """Those that the view has carried away from where they were drawn."""
+    steady_leaves: Array | None = None
+    """A small picture of the photo's view, which is 255 where leaves have been on most of the last days."""
 
 
 Locator = Callable[[Site, Photo, Array, ThermalFrame], Alignment | Reason | None]

@@ -23,6 +23,7 @@ from leafstation.support.arrays import Array
 from leafstation.support.batch import Batch
 from leafstation.support.clock import Span
 from leafstation.support.errors import InputError
+from leafstation.support.small_pictures import picture_from
 from leafstation.verdicts.chain import Chain, Outcome, last_summaries
 from leafstation.verdicts.record import Record, RecordInMemory
 from leafstation.verdicts.rows import first_whole_midday, solar_date, solar_midnight
@@ -50,7 +51,8 @@ def recorded_alignment(facts: Facts, stored: Reading | None = None) -> Alignment
         reasons = [reason for reason in (stored.causes if stored else []) if reason in ALIGNMENT_REASONS]
     if facts.alignment:
         doubts = tuple(reason for reason in reasons if reason != Reason.MISALIGNED)
-        return Alignment(facts.alignment.matrix, facts.alignment.error_px, doubts)
+        steady = picture_from(facts.steady_leaves) if facts.steady_leaves else None
+        return Alignment(facts.alignment.matrix, facts.alignment.error_px, doubts, facts.outlines, steady)
     return reasons[0] if reasons else None
 
 
@@ -151,7 +153,7 @@ class Reprocessing:
                 batch.fail(error)
         for stored in waiting:
             self._chain.take_in(stored)
-        finals = self._chain.end_day().finals
+        finals = self._chain.end_series().finals
         is_final = not self._is_open(day.isoformat())
         yield Outcome([replace(summary, final=is_final) for summary in finals])
 

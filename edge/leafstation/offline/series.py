@@ -55,4 +55,4 @@ def series_outcomes(
             batch.fail(InputError(f"{shot.capture.source}: {measurement.findings.misfit}"))
         keep(stem, shot.capture, measurement)
         yield outcome
-    yield chain.end_day()
+    yield chain.end_series()

@@ -7,7 +7,9 @@ from typing import Any
 
 from leafstation.measuring.index import unindexed_reading
 from leafstation.measuring.situation import LeafTemperature
+from leafstation.measuring.surfaces import Surfaces
 from leafstation.offline.table_index import TablePart, TableRow, part_rows
+from leafstation.physics.stress import Estimate
 from leafstation.records.message import parse_utc
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason, current_codes
@@ -27,13 +29,14 @@ NUMBER_COLUMNS = {
     "wet_temp_c": POSSIBLE["plate_temp"],
     "camera_correction_k": (-30, 30),
     "leaf_fraction": (0, 1),
+    "green_share": (0, 1),
     "clearness": (0, 1),
     "exposure_ev100": (-10, 25),
     "weather_age_s": (0, 86400),
     "solar_hour": (0, 24),
 }
 """A reading's fields that a table may have too, with the values that they can take."""
-READING_COLUMNS = (*NUMBER_COLUMNS, "corrected_by", "reasons", "simulated", "model")
+READING_COLUMNS = (*NUMBER_COLUMNS, "corrected_by", "reasons", "simulated", "model", "steady_crown")
 KNOWN_REASONS = {reason.code: reason for reason in Reason}
 
 
@@ -48,7 +51,7 @@ def table_summaries(parts: Iterable[TablePart], site: Site, record: RecordInMemo
         if Reason.CLOCK_UNVERIFIED.code not in reading.reasons:
             day = solar_date(parse_utc(reading.time or ""), site)
             if day not in days:
-                days[day] = OpenDay(day)
+                days[day] = OpenDay(day, keeps_all=True)
             days[day].add([reading], site)
             trees[reading.region] = None
     for day, open_day in days.items():
@@ -59,24 +62,24 @@ def table_summaries(parts: Iterable[TablePart], site: Site, record: RecordInMemo
 
 def table_readings(parts: Iterable[TablePart], site: Site) -> Iterator[Reading]:
     """Without an index. A row without a canopy temperature gives one only if it says why."""
-    configured = {region.name.casefold(): region.name for region in site.settings.regions}
-    if len(configured) == 1 and not site.reference_trees:
-        configured.setdefault(WHOLE_VIEW, site.region_names[0])
+    spellings = {region.name.casefold(): region.name for region in site.settings.regions}
+    if len(spellings) == 1 and not site.reference_trees:
+        spellings.setdefault(WHOLE_VIEW, site.region_names[0])
     exact_names = set(site.region_names)
     for part in parts:
         for row in part_rows(part, site):
             if not row.time or row.situation.sun.hour is None:
                 raise InputError("--daily: needs each row's time and its zone; add a time column, or give --timezone")
-            region = row.region if row.region in exact_names else configured.get(row.region.casefold(), row.region)
+            region = (
+                row.region if row.region in exact_names else spellings.setdefault(row.region.casefold(), row.region)
+            )
             cells = {name: column[row.number].strip() for name, column in part.table.texts.items()}
             if row.canopy_c is not None or cells.get("reasons"):
                 yield _reading(region, row, cells, part.table.has_sunlit_leaves)
 
 
 def _reading(region: str, row: TableRow, cells: Mapping[str, str], is_sunlit: bool) -> Reading:
-    fields: dict[str, Any] = {
-        name: _number(cells[name], *NUMBER_COLUMNS[name]) for name in cells.keys() & NUMBER_COLUMNS
-    }
+    fields: dict[str, Any] = {name: _number(name, cells[name]) for name in cells.keys() & NUMBER_COLUMNS}
     all_leaves_c = fields.pop("canopy_temp_c", None)
     leaves = None
     if row.canopy_c is not None:
@@ -93,6 +96,10 @@ def _reading(region: str, row: TableRow, cells: Mapping[str, str], is_sunlit: bo
     solar_hour = fields.pop("solar_hour", None)
     if simulated:  # The simulator's sun does not follow the clock.
         situation = replace(situation, sun=replace(situation.sun, hour=solar_hour))
+    if "reasons" not in cells:  # A station's export has been through this check, with its camera's own leeway.
+        wet, dry = (fields.get(name) for name in ("wet_temp_c", "dry_temp_c"))
+        if wet is not None and dry is not None:
+            situation = replace(situation, surfaces=Surfaces(Estimate(wet, 0), Estimate(dry, 0)))
     codes = current_codes(cells.get("reasons", "").split())
     return unindexed_reading(
         region,
@@ -101,6 +108,7 @@ def _reading(region: str, row: TableRow, cells: Mapping[str, str], is_sunlit: bo
         [KNOWN_REASONS[code] for code in codes if code in KNOWN_REASONS],
         time=row.time,
         simulated=simulated,
+        steady_crown=cells.get("steady_crown", "").lower() == "true",
         model=cells.get("model") or None,
         plate_temp_c=weather and weather.plate_temp_c,
         corrected_by=cells.get("corrected_by") or "plate",
@@ -108,9 +116,12 @@ def _reading(region: str, row: TableRow, cells: Mapping[str, str], is_sunlit: bo
     )
 
 
-def _number(cell: str, low: float, high: float) -> float | None:
+def _number(column: str, cell: str) -> float | None:
     """None for a gap, or for a value that cannot be, such as a logger's -9999."""
     number, unit = split_number(cell) or (None, "")
+    low, high = NUMBER_COLUMNS[column]
+    if unit.upper().endswith("F") or (number is None and any(map(str.isdigit, cell))):
+        raise InputError(f"{column}: cannot read '{cell[:40]}'; give a plain number, and a temperature in °C")
     if number is not None and unit == "%":
         number /= 100
     return number if number is not None and low <= number <= high else None

@@ -39,3 +39,8 @@ def clear_sky_w_m2(day: date, solar_hour: float, latitude_deg: float) -> float:
 @lru_cache(maxsize=4)
 def _declination_rad(day: date) -> float:
     return math.radians(sun.sun_declination(julian.julianday_to_juliancentury(julian.julianday(day) + 0.5)))
+
+
+def northern_month(day: date, latitude_deg: float) -> int:
+    """The month from 1 to 12, moved by half a year south of the equator."""
+    return day.month if latitude_deg >= 0 else (day.month + 5) % 12 + 1

@@ -17,4 +17,4 @@ class Event:
     subject: str = EVERY_TREE
     """A tree, or the part that was mended."""
     detail: str = ""
-    """A renamed tree's former name, or the outlines that a station was set up with."""
+    """A renamed tree's former name, which is empty for a new tree. Or the outlines that a station was set up with."""

@@ -60,6 +60,8 @@ class Reading(Message):
     clearness: float | None = None
     exposure_ev100: float | None = None
     weather_age_s: float | None = None
+    green_share: float | None = None
+    steady_crown: bool | None = None
 
     @property
     def summary(self) -> str:

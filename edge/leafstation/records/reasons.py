@@ -68,7 +68,19 @@ class Reason(Enum):
         Severity.FAILURE,
         "alignment",
         "The station has been turned away from its trees",
-        "Aim it again, then run 'leafstation-calibrate align'",
+        "Aim it as before, or draw the trees again with 'leafstation-calibrate regions'",
+    )
+    VIEW_HIDDEN = (
+        Severity.CONDITIONS,
+        None,
+        "The station does not recognise its view",
+        "If it lasts, look at the picture, and cut down any weeds that stand in the way",
+    )
+    WRONG_COLOURS = (
+        Severity.FAILURE,
+        "camera",
+        "The photo's colours are wrong",
+        "Check the colour camera's cable and its infrared filter, then restart the station",
     )
     MISALIGNED = (
         Severity.FAILURE,
@@ -89,7 +101,7 @@ class Reason(Enum):
         "Run 'leafstation-calibrate align'",
     )
     TOO_FEW_LEAVES = (
-        Severity.FAILURE,
+        Severity.CONDITIONS,
         None,
         "No leaves in view",
         "If the tree is in leaf, check the aim and the tree's outline",
@@ -109,14 +121,14 @@ class Reason(Enum):
     LEAF_LOSS = (
         Severity.CAUTION,
         None,
-        "The tree has lost a quarter of its leaves",
-        "Look at the tree; if it was pruned, record that",
+        "The tree has lately lost a quarter of its leaves or more",
+        "Look for drought, pests or storm damage; if it was pruned, record that",
     )
     DORMANT = (
         Severity.CONDITIONS,
         None,
-        "The tree is out of leaf",
-        "The verdict returns with its leaves",
+        "The tree is bare, in blossom or in autumn colour",
+        "The verdict returns by itself with the green leaves",
     )
 
     # The weather.

@@ -32,6 +32,8 @@ class Hour(NamedTuple):
     """1 if the leaves may have been wet."""
     weather_age_s: float = 0
     exposure_ev100: float | None = None
+    green_share: float | None = None
+    steady_crown: float = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -124,7 +124,9 @@ def tree_row(name: str, summary: DailySummary | None, now: datetime, language: L
     return TreeRow(
         name,
         summary.state,
-        language.say(STATE_WORDS[summary.state]),
+        language.say("Dormant")
+        if summary.reasons[:1] == [Reason.DORMANT.code]
+        else language.say(STATE_WORDS[summary.state]),
         notes_of(summary, language),
         cwsi,
         index_text(cwsi, summary.cwsi_uncertainty, language),

@@ -100,7 +100,7 @@ class Daemon:
         self._setup.refresh()
         if self._config.mqtt:
             self._mqtt.get()
-        self._chain.follow_setup()
+        self._routine.follow_setup()
         # Counted first, or the reading that is about to go out would always be in it.
         backlog = self._backlog()
         was_requested = self._parts.capture_requested.is_set()

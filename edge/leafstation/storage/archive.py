@@ -11,6 +11,7 @@ import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -37,6 +38,7 @@ from leafstation.settings.calibration import Calibration
 from leafstation.support.arrays import size_of
 from leafstation.support.atomic import write_atomically
 from leafstation.support.errors import InputError
+from leafstation.support.small_pictures import picture_text
 from leafstation.vision.segmenter import is_dark, leaf_mask
 
 KEEP_FREE_BYTES = 200_000_000
@@ -73,12 +75,15 @@ def _facts(capture: Capture, weather: Weather | None, measurement: Measurement) 
     assert capture.photo and capture.thermal
     location = measurement.findings.location
     alignment = None
+    followed: dict[str, Any] = {}
     reasons = [location] if isinstance(location, Reason) else []
     if isinstance(location, Alignment):
         alignment = Calibration.of(
             location.homography, capture.photo.size, capture.thermal.size, location.error_px or 0
         )
         reasons = list(location.doubts)
+        steady = location.steady_leaves
+        followed = {"outlines": location.outlines, "steady_leaves": None if steady is None else picture_text(steady)}
     return Facts(
         readings={reading.region: reading.id for reading in measurement.readings},
         time=measurement.readings[0].time or "",
@@ -86,6 +91,7 @@ def _facts(capture: Capture, weather: Weather | None, measurement: Measurement) 
         weather=weather,
         alignment=alignment,
         alignment_reasons=[reason.code for reason in reasons],
+        **followed,
         **{name: getattr(capture, name) for name in CAPTURE_FIELDS},
     )
 

@@ -160,6 +160,8 @@ class Store:
                 if event.kind == "renamed" and event.detail in last_days:
                     renamed = replace(last_days[event.detail], region=event.subject)
                     self._make_newest("summary", event.subject, renamed.to_json())
+                elif event.kind == "renamed" and not event.detail:
+                    self._db.execute("DELETE FROM newest WHERE kind = 'summary' AND region = ?", (event.subject,))
 
     def _save_reading(self, reading: Reading) -> None:
         payload = reading.to_json()
@@ -331,7 +333,9 @@ class Store:
                 for name, start, end in names
                 for row in self._db.execute(of_one_name, (name, start, min(end, until), limit))
             ]
-        found = sorted(self._skip_damaged(irrigation_from(*row) for row in rows), key=lambda one: one.time)
+        found = sorted(
+            self._skip_damaged(irrigation_from(*row) for row in dict.fromkeys(rows)), key=lambda one: one.time
+        )
         return found[-limit:] if limit > 0 else found
 
     def events(self) -> list[Event]:

@@ -79,8 +79,7 @@ class StoredRecord:
     def has_ended(self, day: date) -> bool:
         query = """
             SELECT 1 FROM newest JOIN days ON days.region = newest.region AND date = ?1
-            WHERE kind = 'reading' AND days.payload LIKE '%"final":true%'
-            UNION ALL SELECT 1 FROM tree_days WHERE date = ?1 LIMIT 1"""
+            WHERE kind = 'reading' AND days.payload LIKE '%"final":true%' LIMIT 1"""
         return day == self._last_ended or bool(self._select(query, day.isoformat()))
 
     def end_day(self, day: date, rows: Iterable[TreeDay]) -> None:

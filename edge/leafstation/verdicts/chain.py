@@ -106,7 +106,8 @@ class Chain:
     def reopen(self, day: OpenDay, summaries: Sequence[DailySummary], last_time: datetime) -> None:
         """Carry on with a day that was open when the station stopped."""
         self._open = None if self.record.has_ended(day.day) else day
-        self._states = {summary.region: summary.state for summary in summaries if summary.date == day.day.isoformat()}
+        if self._open:
+            self._states = {one.region: one.state for one in summaries if one.date == day.day.isoformat()}
         self._alerted = {summary.region for summary in summaries if summary.alert}
         self._last_time = last_time
 
@@ -164,10 +165,14 @@ class Chain:
         return Outcome(self._take_finals(), [self._marked(reading, reasons) for reading in readings], summaries)
 
     def end_day(self) -> Outcome:
-        """For nightfall, or the end of a series: close the midday that is still open."""
-        self._believe_the_doubted()
+        """For nightfall: close the midday that is still open."""
         self._close()
         return Outcome(self._take_finals())
+
+    def end_series(self) -> Outcome:
+        """No capture will follow to bear the last one's date out, so it is taken as it is."""
+        self._believe_the_doubted()
+        return self.end_day()
 
     def _is_believed(self, readings: Sequence[Reading], time: datetime) -> bool:
         """A capture far from the last may be misdated, so it counts only once the next one has followed it."""
@@ -196,6 +201,9 @@ class Chain:
         time = self._last_time = parse_utc(readings[0].time or "")
         today = solar_date(time, self.site)
         is_afternoon = (readings[0].solar_hour or 0) >= MIDDAY_SOLAR_HOURS[1]
+        if self._open and today < self._open.day:
+            self._open = None  # The clock was ahead, and that day is still to come.
+            self._states = {}
         if self._open and (self._open.day != today or is_afternoon):
             self._close()
         if not self._open and not is_afternoon and not self.record.has_ended(today):

@@ -45,6 +45,11 @@ class Check:
     shared_by: Residual | None = None
     """A second residual that must have moved along with the first, which tells whose fault it is."""
 
+    def overlaps(self, other: "Check") -> bool:
+        """Whether one fault could upset both."""
+        has_same_parts = bool(self.parts) and self.parts == other.parts
+        return has_same_parts or not set(self.leaves_out).isdisjoint(other.leaves_out)
+
     def fails(self, day: Day) -> bool:
         first_days, week = self._history(day, self.residual)
         first_days = self._sound_ones(first_days)
@@ -117,13 +122,14 @@ CHECKS = (
     Check(Reason.AIR_FROZEN, seen.bright_hours_in_saturated_air, ZERO, (), ("humidity",), 2),
     Check(Reason.WIND_SENSOR_STUCK, seen.wind_is_steady, ZERO, ("wind-sensor",), ("wind",), lasting=0.5),
     Check(SLIPPED, seen.plate_stuck_k, ZERO, (), (*THERMOMETER, "shield_k", "dawn_k"), 4),
+    Check(Reason.PLATE_HOT, seen.sunshine_gap_k, SUNNY_GAP_K, AIR_OR_PLATE, ("plate_k", "dawn_k"), 2, 1.2, direction=1),
     Check(SLIPPED, seen.dawn_gap_k, DAWN_GAP_K, AIR_OR_PLATE, THERMOMETER, 1.8, 0.8, shared_by=seen.correction_k),
     Check(DISAGREES, seen.dawn_gap_k, DAWN_GAP_K, AIR_OR_PLATE, BOTH_THERMOMETERS, 1.8, 0.8),
     Check(
         Reason.AIR_HEATED, seen.sunshine_gap_k, SUNNY_GAP_K, AIR_OR_PLATE, ("air_k", "shield_k"), 1.6, 0.7, direction=-1
     ),
     Check(SLIPPED, seen.midday_gap_k, SUNNY_GAP_K, AIR_OR_PLATE, THERMOMETER, 2, 1.1, shared_by=seen.correction_k),
-    Check(DISAGREES, seen.midday_gap_k, SUNNY_GAP_K, AIR_OR_PLATE, BOTH_THERMOMETERS, 2, 1.1),
+    Check(DISAGREES, seen.midday_gap_k, SUNNY_GAP_K, AIR_OR_PLATE, (*BOTH_THERMOMETERS, "plate_k"), 2, 1.1),
     Check(DISAGREES, seen.midday_gap_k, ZERO, (), (*BOTH_THERMOMETERS, "shield_k"), 1, 0.7, direction=-1),
     Check(Reason.CAMERA_JUMPED, seen.dawn_above_plate_k, DAWN_LEAVES_K, CAMERA_OR_PLATE, CAMERA, lasting=1.8),
     Check(Reason.CAMERA_JUMPED, seen.dawn_above_plate_k, DAWN_LEAVES_K, CAMERA_OR_PLATE, CAMERA_AND_DAWN, 2.2),
@@ -138,10 +144,10 @@ CHECKS = (
 
 @remembered
 def failed_checks(day: Day) -> list[Check]:
-    """One fault upsets several checks, so the first that leaves an input out speaks for the later ones."""
+    """One fault upsets several checks, so the first to fail speaks for the later ones."""
     failed: list[Check] = []
     for check in CHECKS if day.season.has_sensors else ():
-        is_explained = any(set(check.leaves_out) & set(other.leaves_out) for other in failed)
+        is_explained = any(map(check.overlaps, failed))
         if not is_explained and _value(day, check.residual) is not None and check.fails(day):
             failed.append(check)
     return failed

@@ -96,14 +96,24 @@ def _set_up_of(site: Site) -> dict[str, Any]:
 
 def _tree_changes(before: dict[str, Any], now: dict[str, Any], time: str) -> Iterator[Event]:
     """A tree is known by where it stands. Trees that are drawn in the whole view each take over its past."""
+    formers = {name: _former_name(name, polygon, before) for name, polygon in now.items()}
+    taken_over = {former for name, former in formers.items() if former not in (None, name)}
     for name, polygon in now.items():
-        if name in before and before[name] in (polygon, None) and (name != WHOLE_VIEW or not polygon):
-            continue
-        overlaps = {former: overlap_share(polygon, old) for former, old in before.items() if polygon and old}
-        former = max(overlaps, key=lambda former: overlaps[former], default=name)
-        if overlaps.get(former, 0) < SAME_TREE_OVERLAP:
-            former = WHOLE_VIEW if before == {WHOLE_VIEW: None} else name
-        if former != name:
+        former = formers[name]
+        if former is None and name in taken_over:
+            yield Event(time, "renamed", name, "")  # The past under this name is another tree's.
+        elif former not in (None, name):
             yield Event(time, "renamed", name, former)
-        if before.get(former) != polygon:
+        is_as_it_was = former == name and before[name] is None
+        if not is_as_it_was and before.get(former or name) != polygon:
             yield Event(time, "drawn", name)
+
+
+def _former_name(name: str, polygon: Any, before: dict[str, Any]) -> str | None:
+    """None if no tree stood there."""
+    if name in before and before[name] in (polygon, None) and (name != WHOLE_VIEW or not polygon):
+        return name
+    overlaps = {former: overlap_share(polygon, old) for former, old in before.items() if polygon and old}
+    if max(overlaps.values(), default=0) >= SAME_TREE_OVERLAP:
+        return max(overlaps, key=lambda former: overlaps[former])
+    return WHOLE_VIEW if before == {WHOLE_VIEW: None} and name != WHOLE_VIEW else None

@@ -61,7 +61,8 @@ def faults(day: Day, tree: str) -> list[Reason]:
     assert row
     reasons = [*map(Reason.of, row.reasons), *suspects(day)]
     if is_dormant(day, tree):
-        return [Reason.DORMANT, *reasons]
+        reasons = [reason for reason in reasons if reason != Reason.TOO_FEW_LEAVES]
+        return [Reason.LEAF_LOSS] * has_lost_leaves(day, tree) + [Reason.DORMANT, *reasons]
     if day.site.reference_trees and day_of_the_parts(day) and not _reference_stress(day):
         reasons.append(Reason.NO_REFERENCE)
     if has_lost_leaves(day, tree):

@@ -14,7 +14,7 @@ from leafstation.records.reasons import Reason
 from leafstation.settings.site import Lesson
 from leafstation.settings.watered_days import days_before
 from leafstation.verdicts.checks import left_out
-from leafstation.verdicts.foliage import is_dormant
+from leafstation.verdicts.foliage import has_young_leaves, is_dormant
 from leafstation.verdicts.season import Day, Season, remembered
 from leafstation.verdicts.sunshine import with_sunshine_by_exposure
 
@@ -44,7 +44,7 @@ def model_day(day: Day, tree: str) -> ModelDay | None:
         return None
     leaf_c = {int(hour.solar_hour): hour.leaf_c for hour in midday}
     above_k = {at: reference_c - leaf_c[at] for at, reference_c in _reference_c(day).items() if at in leaf_c}
-    return ModelDay(midday, dawn_of(hours), above_k, left_out(day))
+    return ModelDay(midday, dawn_of(hours), above_k, left_out(day), has_young_leaves=has_young_leaves(day, tree))
 
 
 @remembered

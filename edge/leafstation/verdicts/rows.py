@@ -17,7 +17,7 @@ from leafstation.records.tree_day import Hour, TreeDay
 from leafstation.settings.site import Site
 
 SAMPLE_EVERY_S = 300
-"""Only the last reading of each such span is kept, so that memory does not depend on the interval."""
+"""A station keeps one reading of each such span, so that its memory does not depend on the interval."""
 COMMON_SHARE = 1 / 3
 FRESH_WEATHER_S = 900
 OF_MEASURING = frozenset(
@@ -29,6 +29,8 @@ OF_MEASURING = frozenset(
         Reason.LENS_BLOCKED,
         Reason.LENS_FOGGED,
         Reason.LENS_DIRTY,
+        Reason.WRONG_COLOURS,
+        Reason.VIEW_HIDDEN,
         Reason.CAMERA_MOVED,
         Reason.MISALIGNED,
         Reason.ALIGNMENT_UNVERIFIED,
@@ -80,6 +82,10 @@ class _Sample(NamedTuple):
     time: str
     hour: Hour
 
+    def rank(self) -> tuple[tuple[bool, ...], str, str]:
+        """The values settle a tie, so that the order of the readings does not."""
+        return _merit(self.hour), self.time, repr(self.hour._replace(readings=0))
+
 
 @dataclass
 class OpenRow:
@@ -91,7 +97,7 @@ class OpenRow:
     newest: tuple[str, str] = ("", "")
     """The time of the last midday reading, and its leaf model."""
 
-    def add(self, reading: Reading, time: datetime, site: Site) -> None:
+    def add(self, reading: Reading, time: datetime, site: Site, keeps_all: bool) -> None:
         assert reading.time
         if reading.solar_hour is not None and reading.solar_hour >= MIDDAY_SOLAR_HOURS[1]:
             return
@@ -101,12 +107,12 @@ class OpenRow:
             self.newest = max(self.newest, (reading.time, reading.model or ""))
         hour = hour_of(reading, site)
         if hour:
-            slot = int(time.timestamp() // SAMPLE_EVERY_S)
+            slot = len(self.samples) if keeps_all else int(time.timestamp() // SAMPLE_EVERY_S)
             sample = _Sample(reading.time, hour)
             other = self.samples.get(slot)
             if other:
-                last = max(sample, other, key=repr)
-                sample = _Sample(last.time, last.hour._replace(readings=other.hour.readings + 1))
+                best = max(sample, other, key=_Sample.rank)
+                sample = _Sample(best.time, best.hour._replace(readings=other.hour.readings + 1))
             self.samples[slot] = sample
 
     def row(self, region: str, day: date, simulated: bool) -> TreeDay:
@@ -133,15 +139,17 @@ class OpenRow:
 class OpenDay:
     """The readings of one solar day. Once it has real readings, a trial run's are left out."""
 
-    def __init__(self, day: date) -> None:
+    def __init__(self, day: date, keeps_all: bool = False) -> None:
+        """`keeps_all` is for a table, whose rows of one minute may be of different trees in a plot."""
         self.day = day
+        self._keeps_all = keeps_all
         self._rows: dict[bool, dict[str, OpenRow]] = {False: defaultdict(OpenRow), True: defaultdict(OpenRow)}
         self._made: dict[str, TreeDay] | None = None
 
     def add(self, readings: Iterable[Reading], site: Site) -> None:
         for reading in readings:
             assert reading.time
-            self._rows[reading.simulated][reading.region].add(reading, parse_utc(reading.time), site)
+            self._rows[reading.simulated][reading.region].add(reading, parse_utc(reading.time), site, self._keeps_all)
         self._made = None
 
     @property
@@ -168,15 +176,15 @@ def _measuring_reasons(reading: Reading) -> frozenset[str]:
     return codes
 
 
+def _merit(hour: Hour) -> tuple[bool, ...]:
+    has_fresh_weather = hour.weather_age_s <= FRESH_WEATHER_S
+    return not hour.wetness, hour.air_c is not None, hour.correction_k is not None, has_fresh_weather
+
+
 def medians_of(readings: Sequence[Hour]) -> Hour:
     """Of those readings that are of the best kind, so that each median is of like values."""
-
-    def merit(hour: Hour) -> tuple[bool, ...]:
-        has_fresh_weather = hour.weather_age_s <= FRESH_WEATHER_S
-        return not hour.wetness, hour.air_c is not None, hour.correction_k is not None, has_fresh_weather
-
-    best = max(map(merit, readings))
-    alike = [hour for hour in readings if merit(hour) == best]
+    best = max(map(_merit, readings))
+    alike = [hour for hour in readings if _merit(hour) == best]
     columns = ([value for value in column if value is not None] for column in zip(*alike, strict=True))
     medians = Hour._make(round(median(values), 3) if values else None for values in columns)
     return medians._replace(readings=sum(hour.readings for hour in alike))

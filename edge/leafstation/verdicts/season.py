@@ -66,7 +66,8 @@ class Day:
         self._row_of = row_of
 
     def row(self, tree: str) -> TreeDay | None:
-        row = self._row_of(self.season.timeline.name_on(tree, self.date)) or self._row_of(tree)
+        name = self.season.timeline.name_on(tree, self.date)
+        row = (self._row_of(name) or self._row_of(tree)) if name else None
         if row and goes_by_all_leaves(self.site):
             return replace(row, hours=[hour._replace(leaf_c=hour.canopy_c) for hour in row.hours])
         return row

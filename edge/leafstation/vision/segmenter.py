@@ -144,8 +144,9 @@ class OnnxSegmenter:
 
 
 def is_dark(pixels: Array) -> bool:
+    """By each pixel's middle colour, so that a camera which has lost one colour is not taken for the night."""
     step = max(1, len(pixels) // 60)
-    return bool(np.mean(pixels[::step, ::step, 1] >= DARK_LEVEL) < 0.01)
+    return bool(np.mean(np.median(pixels[::step, ::step], axis=2) >= DARK_LEVEL) < 0.01)
 
 
 def find_leaves(segmenter: Segmenter, photo: Photo) -> Array:

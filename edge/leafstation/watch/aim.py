@@ -1,121 +1,173 @@
-"""Whether the housing, with both cameras in it, has been turned away from what it was aimed at."""
+"""Follow the view as the post sways and creeps, and carry the outlines along. Both cameras turn together."""
 
-import base64
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel
 
-from leafstation.support.arrays import Array
-from leafstation.support.geometry import resize
+from leafstation.settings.fields import Polygon
+from leafstation.settings.outlines import outline_key
+from leafstation.support.arrays import Array, Size, size_of
+from leafstation.support.geometry import project, rescaling, resize
+from leafstation.support.small_pictures import PictureText, picture_from, picture_text
+from leafstation.vision.registration import matches, spectrum_of, structure_of
 
-THUMBNAIL_SIZE = (64, 48)
-SAME_SCENE_CORRELATION = 0.5
-FAINT_CORRELATION = 0.1
-SHIFT_TOLERATED_WITH_POLYGONS = 0.04
-"""As a share of the photo's width."""
-SHIFT_TOLERATED_WITHOUT = 0.15
-SETTLED_SHARE = 0.02
-CAPTURES_TO_REPORT = 3
-LOST_AFTER_S = 25 * 3600
-NIGHT_S = 16 * 3600
-"""A longer gap counts only this much, since it gave no chance to recognise the scene."""
-LONGEST_GAP_S = 4 * 24 * 3600
+FOUND_SIGMAS = 8
+"""Unrelated vineyard photos reach 5.7, and one camera's reach 20 to 150 on most days."""
+IN_PLACE_SIGMAS = 5.5
+"""Chance has fewer tries where nothing has moved, so less will do there."""
+SURE_SIGMAS = 25
+ROLLS_DEG = (1, -1, 2, -2, 3.5, -3.5, 5, -5)
+STILL_PX = 0.75
+REFRAME_PX = 6
+RECENT_WEIGHT = 0.2
+"""Of each capture in the recent look, and of each day in the lasting one."""
+LASTING_WEIGHT = 0.1
+LEVELS_PER_UNIT = 8
+LOST_AFTER_S = 20 * 3600
 SNOW_LEVEL = 200
 SNOW_SHARE = 0.4
 """Of the lower half of the photo, where there is no sky."""
 
 
-def _decoded(reference: str) -> Array:
-    width, height = THUMBNAIL_SIZE
-    return np.frombuffer(base64.b64decode(reference, validate=True), np.uint8).reshape(height, width)
+def _text(structure: Array) -> str:
+    return picture_text(128 + LEVELS_PER_UNIT * structure)
 
 
-def _fine_structure(thumbnail: Array) -> Array:
-    grey = thumbnail.astype(np.float32)
-    return np.asarray(grey - cv2.blur(grey, (7, 7)))
+def _structure(text: str) -> Array:
+    return (picture_from(text) - 128) / LEVELS_PER_UNIT
+
+
+def _blend(text: str, structure: Array, weight: float) -> str:
+    return _text((1 - weight) * _structure(text) + weight * structure)
+
+
+def turned(image: Array, turn: Array) -> Array:
+    """What a turn leaves uncovered is 0."""
+    return cv2.warpAffine(image, turn[:2], size_of(image), flags=cv2.INTER_CUBIC)
+
+
+def _shift(shift_px: Array) -> Array:
+    return np.array([[1, 0, shift_px[0]], [0, 1, shift_px[1]], [0, 0, 1]])
+
+
+def _roll(size: Size, degrees: float) -> Array:
+    return np.vstack([cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), degrees, 1), [0, 0, 1]])
+
+
+def _under_snow(pixels: Array) -> bool:
+    lower_half = resize(pixels, (64, 48))[24:].min(axis=2)
+    return bool(np.mean(lower_half > SNOW_LEVEL) > SNOW_SHARE)
 
 
 class Aim(BaseModel):
-    """Each photo is compared with the last one that was in place, so growth and the seasons do not add up to a move."""
+    """Each photo is matched with running means of the earlier ones. Those keep the posts, the trunks and the ground,
+    and follow the foliage, so neither weeds nor the seasons add up to a move.
+    """
 
-    reference: str = ""
-    """A grey thumbnail, in Base64."""
-    shift: tuple[float, float] = (0, 0)
-    captures_shifted: int = 0
-    last_judged_s: float | None = None
-    """The time of the last capture that was in place, or that should have been recognised and was not."""
-    unrecognised_for_s: float = 0
-    captures_unrecognised: int = 0
+    recent: PictureText | None = None
+    lasting: PictureText | None = None
+    outlines: dict[str, Polygon] = {}
+    """Where each drawn outline lies in those pictures' view, in the photo's pixels, by its `outline_key`."""
+    carried: dict[str, Polygon] = {}
+    """The same in the last photo that was recognised."""
+    stranger: PictureText | None = None
+    """The first photo of a run that was not recognised, or the first after it had changed."""
+    stranger_since_s: float = 0
+    is_hidden: bool = False
+    """Whether the last photo was not recognised."""
+    is_lost: bool = False
+    """Whether it has instead shown another steady view for a day."""
 
-    @field_validator("reference")
-    @classmethod
-    def _is_a_thumbnail(cls, reference: str) -> str:
-        if reference:
-            _decoded(reference)
-        return reference
+    def observe(self, pixels: Array, photo_size: Size, drawn: Sequence[Polygon], time_s: float | None) -> Array | None:
+        """The turn from the remembered view to this photo, as a matrix in the photo's pixels. None if it is hidden."""
+        structure = structure_of(pixels)
+        new_outlines = [polygon for polygon in drawn if outline_key(polygon) not in self.outlines]
+        is_first = not self.recent and not self.is_lost
+        turn = self._find(structure)
+        if is_first or (turn is None and new_outlines and self.outlines):
+            # Someone has drawn on this very view, so it is the right one.
+            self._start(structure)
+            new_outlines, turn = list(drawn), np.eye(3)
+        self.is_hidden = turn is None
+        if turn is None:
+            self.outlines |= {outline_key(polygon): polygon for polygon in new_outlines}
+            self._observe_stranger(structure, pixels, time_s)
+            return None
 
-    @property
-    def moved(self) -> bool:
-        return self.captures_shifted >= CAPTURES_TO_REPORT or self.is_lost
+        assert self.recent
+        self.is_lost = False
+        self.stranger = None
+        self.recent = _blend(self.recent, turned(structure, np.linalg.inv(turn)), RECENT_WEIGHT)
+        to_photo = rescaling(size_of(structure), photo_size)
+        is_still = _size_px(turn) < STILL_PX
+        photo_turn = np.eye(3) if is_still else to_photo @ turn @ np.linalg.inv(to_photo)
+        self.outlines |= {outline_key(one): _moved(one, np.linalg.inv(photo_turn)) for one in new_outlines}
+        self.outlines = {key: self.outlines[key] for key in map(outline_key, drawn)}
+        self.carried = {key: _moved(polygon, photo_turn) for key, polygon in self.outlines.items()}
+        return photo_turn
 
-    @property
-    def is_lost(self) -> bool:
-        return self.unrecognised_for_s > LOST_AFTER_S and self.captures_unrecognised >= CAPTURES_TO_REPORT
+    def needs_reframing(self, photo_turn: Array, photo_size: Size) -> bool:
+        return _size_px(self._in_own_px(photo_turn, photo_size)) > REFRAME_PX
 
-    def observe(self, pixels: Array, time_s: float | None, has_polygons: bool, shows_leaves: bool) -> None:
-        thumbnail = cv2.cvtColor(resize(pixels, THUMBNAIL_SIZE), cv2.COLOR_BGR2GRAY)
-        tolerated_share = SHIFT_TOLERATED_WITH_POLYGONS if has_polygons else SHIFT_TOLERATED_WITHOUT
-        shift = self._shift_to(thumbnail) if self.reference else np.zeros(2)
-        if shift is None:
-            if has_polygons and time_s is not None:
-                self._handle_unrecognised_scene(thumbnail, time_s, shows_leaves)
-            elif not self.moved:  # Without outlines, no tree can be taken for another.
-                self._adopt(thumbnail, time_s)
-        elif np.hypot(*shift) <= tolerated_share:
-            self._adopt(thumbnail, time_s)
-        elif not self.moved:
-            is_settled = np.hypot(*(shift - self.shift)) < SETTLED_SHARE
-            self.captures_shifted = self.captures_shifted + 1 if is_settled else 1
-            right, down = shift.tolist()
-            self.shift = (right, down)
+    def reframe(self, photo_turn: Array, photo_size: Size) -> None:
+        """Take the last photo's view as the remembered one, so that the two keep overlapping."""
+        assert self.recent and self.lasting
+        turn = self._in_own_px(photo_turn, photo_size)
+        self.recent, self.lasting = (_text(turned(_structure(text), turn)) for text in (self.recent, self.lasting))
+        self.outlines = self.carried
 
-    def _adopt(self, thumbnail: Array, time_s: float | None) -> None:
-        self.reference = base64.b64encode(thumbnail.tobytes()).decode()
-        self.shift = (0, 0)
-        self.captures_shifted = 0
-        self.last_judged_s = time_s
-        self.unrecognised_for_s = 0
-        self.captures_unrecognised = 0
+    def end_day(self) -> None:
+        if self.recent and self.lasting:
+            self.lasting = _blend(self.lasting, _structure(self.recent), LASTING_WEIGHT)
 
-    def _handle_unrecognised_scene(self, thumbnail: Array, time_s: float, shows_leaves: bool) -> None:
-        """For a scene that is not recognised. Another light may be the cause, and each light returns within a day."""
-        is_under_snow = np.mean(thumbnail[len(thumbnail) // 2 :] > SNOW_LEVEL) > SNOW_SHARE
-        if self.moved or is_under_snow or not shows_leaves:
+    def _in_own_px(self, photo_turn: Array, photo_size: Size) -> Array:
+        assert self.recent
+        to_photo = rescaling(size_of(picture_from(self.recent)), photo_size)
+        return np.asarray(np.linalg.inv(to_photo) @ photo_turn @ to_photo)
+
+    def _start(self, structure: Array) -> None:
+        self.recent = self.lasting = _text(structure)
+        self.outlines = {}
+
+    def _find(self, structure: Array) -> Array | None:
+        looks = [_structure(text) for text in (self.recent, self.lasting) if text]
+        spectra = [spectrum_of(look) for look in looks if look.shape == structure.shape]
+        best_sigmas = 0.0
+        best_turn = None
+        for degrees in (0, *ROLLS_DEG) if spectra else ():
+            roll = _roll(size_of(structure), degrees)
+            now = spectrum_of(turned(structure, np.linalg.inv(roll)) if degrees else structure)
+            for spectrum in spectra:
+                anywhere, in_place = matches(spectrum, now)
+                # A roll is one more try for chance, so it has to be plainly better.
+                if anywhere.sigmas > max(FOUND_SIGMAS, 1.3 * best_sigmas if degrees else best_sigmas):
+                    best_sigmas, best_turn = anywhere.sigmas, roll @ _shift(anywhere.shift_px)
+                elif not degrees and in_place.sigmas > max(IN_PLACE_SIGMAS, best_sigmas):
+                    best_sigmas, best_turn = in_place.sigmas, _shift(in_place.shift_px)
+                if not degrees and best_sigmas > SURE_SIGMAS:
+                    return best_turn
+        return best_turn
+
+    def _observe_stranger(self, structure: Array, pixels: Array, time_s: float | None) -> None:
+        """Weeds and fog look different each day. A camera that was turned away sees the same thing again."""
+        if time_s is None or _under_snow(pixels):
             return
-        gap_s = math.inf if self.last_judged_s is None else time_s - self.last_judged_s
-        if not 0 <= gap_s <= LONGEST_GAP_S:  # The trees may have grown out of recognition meanwhile.
-            self._adopt(thumbnail, time_s)
-            return
-        if self.captures_unrecognised:
-            self.unrecognised_for_s += min(gap_s, NIGHT_S)
-        self.captures_unrecognised += 1
-        self.last_judged_s = time_s
+        earlier = _structure(self.stranger) if self.stranger else None
+        if earlier is not None and earlier.shape == structure.shape:
+            if 0 <= time_s - self.stranger_since_s < LOST_AFTER_S:
+                return
+            self.is_lost |= matches(spectrum_of(earlier), spectrum_of(structure))[0].sigmas > SURE_SIGMAS
+        self.stranger = _text(structure)
+        self.stranger_since_s = time_s
 
-    def _shift_to(self, thumbnail: Array) -> Array | None:
-        """As shares of the photo's width. None if the scene is not recognised."""
-        width, height = THUMBNAIL_SIZE
-        old = _fine_structure(_decoded(self.reference))
-        new = _fine_structure(thumbnail)
-        left = width // 4
-        top = height // 4
-        padded = cv2.copyMakeBorder(new, top, top, left, left, cv2.BORDER_CONSTANT)
-        _, peak, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(padded, old[top:-top, left:-left], cv2.TM_CCOEFF_NORMED))
-        shift_px = np.array([x - 2 * left, y - 2 * top])
-        if peak > SAME_SCENE_CORRELATION:
-            return shift_px / width
-        # In another light the likeness is faint. Chance would hardly make it strongest where nothing has moved.
-        is_best_in_place = np.abs(shift_px).max() <= 1
-        likeness = cv2.matchTemplate(new, old, cv2.TM_CCOEFF_NORMED).item()
-        return np.zeros(2) if is_best_in_place and likeness > FAINT_CORRELATION else None
+
+def _size_px(turn: Array) -> float:
+    """How far it moves the scene, with a roll counted at 100 pixels from the middle."""
+    return float(np.hypot(*turn[:2, 2]) if turn[0, 1] == 0 else 100 * abs(math.asin(turn[0, 1])) + REFRAME_PX)
+
+
+def _moved(polygon: Polygon, turn: Array) -> Polygon:
+    return [(x, y) for x, y in project(turn, np.array(polygon)).round(2).tolist()]

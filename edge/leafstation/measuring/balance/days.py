@@ -43,6 +43,7 @@ DAILY_SD = {
     "wet": 0.2,
 }
 """Assumed: how far each unknown strays from its lasting value on one day, while every part is sound."""
+YOUNG_LEAVES_SD = 0.12
 UNMEASURED_WIND_SD = 0.5
 PICTURED_SUNSHINE_SD = 0.2
 UNSEEN_SUNSHINE_SD = 0.35
@@ -59,7 +60,7 @@ LEFT_OUT_SD = {
     "correction_k": 5,
     "thermometer_k": 5,
     "dawn_k": 10,
-    "plate_k": 5,
+    "plate_k": 10,
     "reference_stress": 3,
     "dry": 2,
     "wet": 5,
@@ -119,6 +120,7 @@ class ModelDay:
     """The tree's index, if it is not left out."""
     reference_doubt: float = 0
     """How dry the reference tree may be, on the scale of the index."""
+    has_young_leaves: bool = False
 
     @property
     def sees_the_sun(self) -> bool:
@@ -154,6 +156,7 @@ class ModelDay:
             sd[name] += season_sd * min(age_days / DAYS_TO_CHANGE_LEAVES, 1)
         if hour.irradiance_w_m2 is None:
             sd["sunshine"] = PICTURED_SUNSHINE_SD if hour.clearness else UNSEEN_SUNSHINE_SD
+        sd["stress"] += YOUNG_LEAVES_SD * self.has_young_leaves
         sd["reference_stress"] += self.reference_doubt
         sd["air_k"] += AIR_CHANGE_K_PER_S * hour.weather_age_s
         left_out = set(self.left_out)

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from leafstation.measuring.balance.days import DAWN_BEFORE_SOLAR_HOUR
 from leafstation.physics.idso import NOON
 from leafstation.physics.sun import clear_sky_w_m2
 from leafstation.records.reading import Reading
@@ -11,6 +12,8 @@ from leafstation.settings.site import Site
 
 PLATE_FAULTS = frozenset({Reason.PLATE_FAULT, Reason.PLATE_COVERED, Reason.PLATE_HOT})
 SURFACE_FAULTS = frozenset({Reason.WET_REFERENCE_DRY, Reason.REFERENCES_FAULT})
+DRY_ABOVE_AIR_K = (-10, 30)
+"""No dry leaf lies outside this, even by an uncorrected camera."""
 
 
 def hour_of(reading: Reading, site: Site) -> Hour | None:
@@ -18,15 +21,21 @@ def hour_of(reading: Reading, site: Site) -> Hour | None:
     if reading.leaf_temp_c is None or reading.canopy_temp_c is None:
         return None
     causes = set(reading.causes)
+    # Low sun can make the view strange. It does no harm then, since dawn only tells of the sensors.
+    if Reason.VIEW_HIDDEN in causes and (reading.solar_hour or NOON) >= DAWN_BEFORE_SOLAR_HOUR:
+        return None
     corrected_by = reading.corrected_by or ("plate" if site.settings.plate else "offset")
     wet_c = None if causes & SURFACE_FAULTS else reading.wet_temp_c
     dry_c = None if Reason.REFERENCES_FAULT in causes else reading.dry_temp_c
+    air_c = reading.air_temp_c
+    if dry_c is not None and air_c is not None and not DRY_ABOVE_AIR_K[0] <= dry_c - air_c <= DRY_ABOVE_AIR_K[1]:
+        dry_c = None
     hour = Hour(
         solar_hour=NOON if reading.solar_hour is None else reading.solar_hour,
         readings=1,
         leaf_c=reading.leaf_temp_c,
         canopy_c=reading.canopy_temp_c,
-        air_c=reading.air_temp_c,
+        air_c=air_c,
         humidity_pct=reading.humidity_pct,
         wind_m_s=reading.wind_m_s,
         irradiance_w_m2=reading.irradiance_w_m2,
@@ -39,6 +48,8 @@ def hour_of(reading: Reading, site: Site) -> Hour | None:
         leaf_fraction=None if Reason.LENS_DIRTY in causes else reading.leaf_fraction,
         wetness=float(Reason.WET_LEAVES in causes),
         exposure_ev100=reading.exposure_ev100,
+        green_share=reading.green_share,
+        steady_crown=float(bool(reading.steady_crown)),
         weather_age_s=reading.weather_age_s or 0,
     )
     is_sound = not causes & PLATE_FAULTS and (corrected_by == "plate" or hour.correction_k is None)

@@ -45,6 +45,11 @@ class CaptureRoutine:
     def readings_in_memory(self) -> int:
         return self._writer.in_memory
 
+    def follow_setup(self) -> None:
+        """The chain may be rebuilt from the store, so what waits in memory is written first."""
+        self._problems.attempt("store", self._writer.write)
+        self._chain.follow_setup()
+
     def record(self, keep_going: Callable[[], bool]) -> tuple[Capture, Measurement] | None:
         """None if the station was stopped before the cameras answered."""
         self._problems.attempt("old pictures", self.archive.make_room)

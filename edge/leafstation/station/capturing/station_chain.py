@@ -81,10 +81,14 @@ class StationChain:
 
     def conclude(self, readings: Sequence[Reading]) -> Outcome:
         outcome = self._run_step("verdicts", lambda chain: _check_serializable(chain.conclude(readings)))
+        if outcome and self._chain.record is not self._record:
+            # Without the past, a verdict may raise an alert, but must not end one or become final.
+            outcome = Outcome([], outcome.readings, [summary for summary in outcome.summaries if summary.alert])
         return outcome or Outcome(readings=[reading.with_reason(Reason.SOFTWARE_ERROR) for reading in readings])
 
     def end_day(self) -> Outcome:
-        return self._run_step("verdicts", lambda chain: _check_serializable(chain.end_day())) or Outcome()
+        outcome = self._run_step("verdicts", lambda chain: _check_serializable(chain.end_day()))
+        return outcome if outcome and self._chain.record is self._record else Outcome()
 
     def _follow_setup(self) -> None:
         setup = self._setup

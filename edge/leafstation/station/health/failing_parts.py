@@ -16,6 +16,7 @@ SHOWN_BY_EVERY_CAPTURE = {
 }
 """Faults that show in every reading while they last, even in the dark."""
 SHOWN_BY_EVERY_PICTURE = {
+    Reason.WRONG_COLOURS,
     Reason.LENS_BLOCKED,
     Reason.LENS_FOGGED,
     Reason.LENS_DIRTY,

@@ -1,0 +1,32 @@
+"""What a photo's colours say: whether they are corrupt, and whether a crown is green."""
+
+import numpy as np
+
+from leafstation.support.arrays import Array
+
+SAMPLES_A_SIDE = 60
+GREY_WITHIN_LEVELS = 4
+DEAD_CHANNEL_SHARE = 0.2
+MAGENTA_SHARE = 0.8
+"""Real orchards' green is over 0.9 of the lesser of their red and blue, even in blossom."""
+MAX_RED_OVER_GREEN = 1.08
+PALE_SHARE = 0.88
+PALE_LEVEL = 150
+
+
+def has_corrupt_colours(pixels: Array) -> bool:
+    """Whether a BGR photo has no colour, has lost a channel, or is magenta all over, as without an infrared filter."""
+    step = max(1, len(pixels) // SAMPLES_A_SIDE)
+    sample = pixels[::step, ::step].reshape(-1, 3).astype(np.float32)
+    highlights = np.quantile(sample, 0.99, axis=0)
+    blue, green, red = sample.mean(axis=0)
+    is_grey = np.quantile(np.ptp(sample, axis=1), 0.99) <= GREY_WITHIN_LEVELS
+    is_magenta = green < MAGENTA_SHARE * min(blue, red)
+    return bool(is_grey or is_magenta or highlights.min() < DEAD_CHANNEL_SHARE * highlights.max())
+
+
+def green_share(colours: Array) -> float:
+    """Of these BGR colours, the share that is neither an autumn leaf's yellow or red nor a blossom's white or pink."""
+    _, green, red = colours.astype(np.float32).T
+    is_pale = (colours.min(axis=1) > PALE_SHARE * colours.max(axis=1)) & (green > PALE_LEVEL)
+    return float(np.mean((red <= MAX_RED_OVER_GREEN * green) & ~is_pale))
