@@ -104,11 +104,15 @@ class StoredRecord:
         """Give a new chain the day of the last dated readings."""
         last_number = self._use(Store.last_number)
         captures = self._use(lambda store: list(store.captures(after=last_number - LAST_CAPTURES_TRIED)))
-        times = [parse_utc(readings[0].time) for readings in captures if _is_dated(readings[0])]
+        dated = [readings for readings in captures if _is_dated(readings[0])]
+        times = [parse_utc(readings[0].time) for readings in dated]
+        doubted = []
         if len(times) > 1 and not follows(times[-1], times[-2]):
             times.pop()  # It may be the one misdated capture.
+            doubted = dated[-1]
         if times:
-            chain.reopen(self.open_day(solar_date(times[-1], self.site)), self._use(Store.latest_days), times[-1])
+            last_day = self.open_day(solar_date(times[-1], self.site))
+            chain.reopen(last_day, self._use(Store.latest_days), times[-1], doubted)
 
     def open_day(self, day: date) -> OpenDay:
         """Its dated readings. Those of a tree that was renamed before the midday ended are under the new name."""

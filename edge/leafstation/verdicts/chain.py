@@ -103,13 +103,16 @@ class Chain:
             self._basis = basis
             self._seasons = {}
 
-    def reopen(self, day: OpenDay, summaries: Sequence[DailySummary], last_time: datetime) -> None:
-        """Carry on with a day that was open when the station stopped."""
+    def reopen(
+        self, day: OpenDay, summaries: Sequence[DailySummary], last_time: datetime, doubted: Sequence[Reading]
+    ) -> None:
+        """Carry on with a day that was open when the station stopped, and with any capture whose date was in doubt."""
         self._open = None if self.record.has_ended(day.day) else day
         if self._open:
             self._states = {one.region: one.state for one in summaries if one.date == day.day.isoformat()}
         self._alerted = {summary.region for summary in summaries if summary.alert}
         self._last_time = last_time
+        self._doubted = doubted
 
     def find_leaves(self, capture: Capture) -> Array | None:
         """The slow step, which keeps no state. Other threads may do it ahead, and pass the result to `take`."""
@@ -178,6 +181,7 @@ class Chain:
         """A capture far from the last may be misdated, so it counts only once the next one has followed it."""
         is_near = self._last_time is None or follows(time, self._last_time)
         if self._doubted and not is_near and time >= parse_utc(self._doubted[0].time or ""):
+            is_near = follows(time, parse_utc(self._doubted[0].time or ""))
             self._believe_the_doubted()
         self._doubted = () if is_near else readings
         return not self._doubted
