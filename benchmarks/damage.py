@@ -63,7 +63,7 @@ def file_with_copy(name: str, content: str | None, station: TrialStation) -> Non
         (station.data / name).write_text(content)
     station.start()
     station.names(name)
-    assert station.measures()["method"] == "idso-local"
+    assert station.measures()["baseline"].startswith("file-")
     station.has_no_traceback()
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import closing
+from dataclasses import replace
 from datetime import date, datetime, timedelta, timezone
 
 import pytest
@@ -48,6 +49,14 @@ def test_trees_come_worst_first_and_one_without_a_verdict_before_the_sound_ones(
         "c Mild stress",
         "a No stress",
     ]
+
+
+def test_a_dormant_tree_is_called_so_and_asks_for_nothing(tmp_path):
+    page = page_at(make_station(tmp_path, [replace(without_verdict(0, ["dormant"]), cwsi=None)]), at(22))
+    (row,) = row_words(page)
+    assert "Dormant" in row
+    assert "No verdict" not in row
+    assert "What to do" not in words(page)
 
 
 @pytest.mark.parametrize("hour", [18, 23, 31])

@@ -44,11 +44,17 @@ class TreeRow:
     age: str = ""
     """The same as "yesterday" or "3 days ago"."""
     trend: str = ""
+    is_dormant: bool = False
+
+    @property
+    def look(self) -> str:
+        """Its style on a page. A dormant tree has no verdict, but needs nobody."""
+        return "dormant" if self.is_dormant else self.state
 
 
-def severity_order(row: TreeRow) -> tuple[int, float, str]:
+def severity_order(row: TreeRow) -> tuple[bool, int, float, str]:
     """The key that sorts rows worst first."""
-    return list(STATE_WORDS).index(row.state), -(row.cwsi or 0), row.name
+    return row.is_dormant, list(STATE_WORDS).index(row.state), -(row.cwsi or 0), row.name
 
 
 def is_from_the_future(summary: DailySummary, now: datetime) -> bool:
@@ -121,18 +127,18 @@ def tree_row(name: str, summary: DailySummary | None, now: datetime, language: L
     measured = date.fromisoformat(summary.alert_date or summary.date)
     # The index of a later, poor midday is not what an earlier verdict rests on.
     cwsi = summary.cwsi if measured.isoformat() == summary.date else None
+    is_dormant = summary.reasons[:1] == [Reason.DORMANT.code]
     return TreeRow(
         name,
         summary.state,
-        language.say("Dormant")
-        if summary.reasons[:1] == [Reason.DORMANT.code]
-        else language.say(STATE_WORDS[summary.state]),
+        language.say("Dormant") if is_dormant else language.say(STATE_WORDS[summary.state]),
         notes_of(summary, language),
         cwsi,
         index_text(cwsi, summary.cwsi_uncertainty, language),
         language.day(measured),
         language.age(measured, now.date()),
         _trend(summary.trend_per_day, language),
+        is_dormant,
     )
 
 

@@ -96,6 +96,6 @@ class StationPage:
 
     def _to_do(self, trees: Sequence[Tree]) -> list[Note]:
         """Advice for the trees without a verdict, and for what the settings still lack. Each is said once."""
-        notes = [note for tree in trees if tree.row.state == "unknown" for note in tree.row.notes[:1]]
+        notes = [note for tree in trees if tree.row.look == "unknown" for note in tree.row.notes[:1]]
         notes += [note_of(need.reason.code, self.language) for need in needs_of(self.site)]
         return list(dict.fromkeys(notes))

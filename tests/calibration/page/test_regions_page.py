@@ -11,7 +11,10 @@ from helpers.pages import PHONE, expect_said, hold, tabs
 from helpers.processes import page_url, running
 from helpers.stations import write_config
 from leafstation.records.frames import Photo
+from leafstation.settings.outlines import outline_key
 from leafstation.simulation.rig import DRY_POLYGON, PLATE_POLYGON, WET_POLYGON
+from leafstation.watch.aim import Aim
+from leafstation.watch.memory import Memory, save_memory
 
 LEFT = box(90, 50, 200, 250)
 RIGHT = box(350, 50, 200, 250)
@@ -171,6 +174,16 @@ def test_shapes_follow_the_cameras_to_another_size(phone, config):
     expect_said(tab, "drawn on a photo of another size")
     save(tab)
     assert on_file(config)["regions"][0]["polygon"] == [list(corner) for corner in LEFT]
+
+
+def test_shapes_are_shown_where_the_station_has_carried_them(phone, config):
+    store(config, regions=[{"name": "oak", "polygon": LEFT}])
+    carried = box(110, 60, 200, 250)
+    save_memory(Memory(aim=Aim(carried={outline_key(LEFT): carried})), config.parent / "data/drift.json")
+    tab = phone.serve("regions", config=config).open()
+    draw(tab, "elm", RIGHT)
+    save(tab)
+    assert on_file(config)["regions"][0]["polygon"] == [list(corner) for corner in carried]
 
 
 def test_a_tree_is_renamed_and_made_the_reference(phone, config):
