@@ -1,4 +1,6 @@
 import math
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from importlib.metadata import version
@@ -12,7 +14,8 @@ from leafstation.equipment.clock import Clock
 from leafstation.records.frames import Photo
 from leafstation.records.reasons import Reason
 from leafstation.storage.disk_space import disk_warning
-from leafstation.storage.store import open_store_to_read
+from leafstation.storage.store import Store, open_store_to_read
+from leafstation.storage.stored_record import StoredRecord
 from leafstation.verdicts import chain
 
 DUSK = JULY_NOON + timedelta(hours=7, minutes=30)
@@ -135,3 +138,16 @@ def test_health_warns_months_before_the_card_fills():
     assert "about 50 days" in disk_warning(free_mb=1000, archive_bytes=0, trees=64, interval_s=300)
     assert disk_warning(free_mb=1000, archive_bytes=2 * 10**9, trees=64, interval_s=300) is None
     assert "nearly full" in disk_warning(free_mb=150, archive_bytes=0, trees=1, interval_s=300)
+
+
+def test_while_the_past_cannot_be_read_no_tree_is_cleared_and_no_day_becomes_final(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise sqlite3.OperationalError("disk I/O error")
+
+    monkeypatch.setattr(StoredRecord, "events", refuse)
+    with hand_turned(tmp_path, simulator={"solar_hour": "clock", "cwsi": 0.05}) as station:
+        station.turn()
+        station.night()
+    assert len(stored(tmp_path)) == 1
+    with closing(Store(tmp_path / "data")) as store:
+        assert store.latest_days() == []
