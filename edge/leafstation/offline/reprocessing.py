@@ -11,14 +11,14 @@ from pathlib import Path
 from leafstation.files.archived import Facts, read_archived, read_facts
 from leafstation.measuring.view import Alignment
 from leafstation.records.frames import Capture
-from leafstation.records.message import parse_utc, utc_text
+from leafstation.records.message import parse_utc
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.records.summary import DailySummary
 from leafstation.records.tree_day import TreeDay
 from leafstation.settings.site import Site
 from leafstation.storage.store import Store
-from leafstation.storage.stored_record import StoredRecord
+from leafstation.storage.stored_record import StoredRecord, dated_readings
 from leafstation.support.arrays import Array
 from leafstation.support.batch import Batch
 from leafstation.support.clock import Span
@@ -26,7 +26,7 @@ from leafstation.support.errors import InputError
 from leafstation.support.small_pictures import picture_from
 from leafstation.verdicts.chain import Chain, Outcome, last_summaries
 from leafstation.verdicts.record import Record, RecordInMemory
-from leafstation.verdicts.rows import first_whole_midday, solar_date, solar_midnight
+from leafstation.verdicts.rows import first_whole_midday, solar_date
 from leafstation.verdicts.season import Season
 from leafstation.verdicts.summaries import final_summaries
 from leafstation.vision.segmenter import Segmenter
@@ -158,9 +158,7 @@ class Reprocessing:
         yield Outcome([replace(summary, final=is_final) for summary in finals])
 
     def _stored_captures(self, day: date) -> Iterator[list[Reading]]:
-        start, end = (utc_text(solar_midnight(day + timedelta(days), self._chain.site)) for days in (0, 1))
-        readings = self._store.readings(start, end) if self._store else ()
-        dated = (reading for reading in readings if Reason.CLOCK_UNVERIFIED not in reading.causes)
+        dated = dated_readings(self._store, day, self._chain.site) if self._store else ()
         return (list(capture) for _, capture in groupby(dated, lambda reading: reading.time))
 
     def _measured_again(self, loaded: _Loaded) -> list[Reading]:

@@ -116,7 +116,6 @@ class StoredRecord:
 
     def open_day(self, day: date) -> OpenDay:
         """Its dated readings. Those of a tree that was renamed before the midday ended are under the new name."""
-        start, end = (utc_text(solar_midnight(day + timedelta(days), self.site)) for days in (0, 1))
         renamings = [
             event
             for event in self.events()
@@ -130,7 +129,7 @@ class StoredRecord:
             return replace(reading, region=names[0]) if len(names) == 1 else reading
 
         open_day = OpenDay(day)
-        self._use(lambda store: open_day.add(map(renamed, filter(_is_dated, store.readings(start, end))), self.site))
+        self._use(lambda store: open_day.add(map(renamed, dated_readings(store, day, self.site)), self.site))
         return open_day
 
     def _made_rows(self, day: date) -> dict[str, TreeDay]:
@@ -156,6 +155,12 @@ class StoredRecord:
 
     def _select(self, query: str, *values: str) -> list[Any]:
         return list(self._use(lambda store: store.connection.execute(query, values).fetchall()))
+
+
+def dated_readings(store: Store, day: date, site: Site) -> Iterator[Reading]:
+    """Those of one solar day that were taken under a trusted clock."""
+    start, end = (utc_text(solar_midnight(day + timedelta(days), site)) for days in (0, 1))
+    return filter(_is_dated, store.readings(start, end))
 
 
 def _is_dated(reading: Reading) -> bool:

@@ -14,10 +14,15 @@ PALE_SHARE = 0.88
 PALE_LEVEL = 150
 
 
+def sampled_colours(pixels: Array) -> Array:
+    """Those of an even grid over the photo, one to a row."""
+    step = max(1, len(pixels) // SAMPLES_A_SIDE)
+    return pixels[::step, ::step].reshape(-1, 3)
+
+
 def has_corrupt_colours(pixels: Array) -> bool:
     """Whether a BGR photo has no colour, has lost a channel, or is magenta all over, as without an infrared filter."""
-    step = max(1, len(pixels) // SAMPLES_A_SIDE)
-    sample = pixels[::step, ::step].reshape(-1, 3).astype(np.float32)
+    sample = sampled_colours(pixels).astype(np.float32)
     highlights = np.quantile(sample, 0.99, axis=0)
     blue, green, red = sample.mean(axis=0)
     is_grey = np.quantile(np.ptp(sample, axis=1), 0.99) <= GREY_WITHIN_LEVELS

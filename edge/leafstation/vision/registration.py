@@ -24,11 +24,11 @@ class Match(NamedTuple):
     """How far the peak stands above what chance gives."""
 
 
-def structure_of(pixels: Array, width_px: int = WIDTH_PX) -> Array:
+def structure_of(pixels: Array) -> Array:
     """A small grey picture of the fine detail, which is equally strong in sun and in shade."""
     width, height = size_of(pixels)
-    small = resize(pixels, (width_px, round(width_px * height / width)))
-    grey = (small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)).astype(np.float32)
+    small = resize(pixels, (WIDTH_PX, round(WIDTH_PX * height / width)))
+    grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY).astype(np.float32)
     detail = grey - cv2.GaussianBlur(grey, (0, 0), BLUR_PX)
     contrast = np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 2 * BLUR_PX))
     return np.asarray(detail / (contrast + MIN_CONTRAST_LEVELS))

@@ -13,6 +13,7 @@ from leafstation.records.frames import Photo
 from leafstation.support.arrays import Array, Size, size_of
 from leafstation.support.errors import InputError
 from leafstation.support.geometry import resize
+from leafstation.vision.colours import sampled_colours
 from leafstation.vision.shadows import with_lifted_shadows
 from leafstation.vision.white_balance import without_warm_cast
 
@@ -145,8 +146,7 @@ class OnnxSegmenter:
 
 def is_dark(pixels: Array) -> bool:
     """By each pixel's middle colour, so that a camera which has lost one colour is not taken for the night."""
-    step = max(1, len(pixels) // 60)
-    return bool(np.mean(np.median(pixels[::step, ::step], axis=2) >= DARK_LEVEL) < 0.01)
+    return bool(np.mean(np.median(sampled_colours(pixels), axis=1) >= DARK_LEVEL) < 0.01)
 
 
 def find_leaves(segmenter: Segmenter, photo: Photo) -> Array:

@@ -49,6 +49,12 @@ def turned(image: Array, turn: Array) -> Array:
     return cv2.warpAffine(image, turn[:2], size_of(image), flags=cv2.INTER_CUBIC)
 
 
+def small_turn(photo_turn: Array, photo_size: Size, small_size: Size) -> Array:
+    """The same turn, in the pixels of a small copy of the photo."""
+    to_photo = rescaling(small_size, photo_size)
+    return np.asarray(np.linalg.inv(to_photo) @ photo_turn @ to_photo)
+
+
 def _shift(shift_px: Array) -> Array:
     return np.array([[1, 0, shift_px[0]], [0, 1, shift_px[1]], [0, 0, 1]])
 
@@ -125,8 +131,7 @@ class Aim(BaseModel):
 
     def _in_own_px(self, photo_turn: Array, photo_size: Size) -> Array:
         assert self.recent
-        to_photo = rescaling(size_of(picture_from(self.recent)), photo_size)
-        return np.asarray(np.linalg.inv(to_photo) @ photo_turn @ to_photo)
+        return small_turn(photo_turn, photo_size, size_of(picture_from(self.recent)))
 
     def _start(self, structure: Array) -> None:
         self.recent = self.lasting = _text(structure)

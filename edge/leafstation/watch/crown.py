@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from leafstation.support.arrays import Array, Size
-from leafstation.support.geometry import rescaling, resize
+from leafstation.support.geometry import resize
 from leafstation.support.small_pictures import PictureText, picture_from, picture_text
-from leafstation.watch.aim import turned
+from leafstation.watch.aim import small_turn, turned
 
 SIZE = (128, 96)
 DAYS_KEPT = 14
@@ -24,7 +24,7 @@ class Crown(BaseModel):
     captures_today: int = 0
 
     def observe(self, leaf_probability: Array, photo_turn: Array, photo_size: Size) -> None:
-        mask = turned(255 * resize(leaf_probability, SIZE), np.linalg.inv(_in_own_px(photo_turn, photo_size)))
+        mask = turned(255 * resize(leaf_probability, SIZE), np.linalg.inv(small_turn(photo_turn, photo_size, SIZE)))
         self.captures_today += 1
         weight = max(1 / self.captures_today, TODAY_WEIGHT)
         self.today = picture_text(mask if not self.today else (1 - weight) * picture_from(self.today) + weight * mask)
@@ -41,9 +41,4 @@ class Crown(BaseModel):
             return None
         ranked = np.sort([picture_from(day) for day in self.days], axis=0)
         steady = ranked[round(DAYS_WITHOUT_LEAF_SHARE * len(ranked))]
-        return np.asarray(turned(steady, _in_own_px(photo_turn, photo_size)) >= 128, np.uint8) * 255
-
-
-def _in_own_px(photo_turn: Array, photo_size: Size) -> Array:
-    to_photo = rescaling(SIZE, photo_size)
-    return np.asarray(np.linalg.inv(to_photo) @ photo_turn @ to_photo)
+        return np.asarray(turned(steady, small_turn(photo_turn, photo_size, SIZE)) >= 128, np.uint8) * 255

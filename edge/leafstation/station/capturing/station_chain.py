@@ -70,6 +70,10 @@ class StationChain:
     def watch(self) -> Watch:
         return self._chain.watch
 
+    @property
+    def _has_the_past(self) -> bool:
+        return self._chain.record is self._record
+
     def follow_setup(self) -> None:
         self._problems.attempt("season", self._follow_setup)
 
@@ -81,14 +85,14 @@ class StationChain:
 
     def conclude(self, readings: Sequence[Reading]) -> Outcome:
         outcome = self._run_step("verdicts", lambda chain: _check_serializable(chain.conclude(readings)))
-        if outcome and self._chain.record is not self._record:
+        if outcome and not self._has_the_past:
             # Without the past, a verdict may raise an alert, but must not end one or become final.
             outcome = Outcome([], outcome.readings, [summary for summary in outcome.summaries if summary.alert])
         return outcome or Outcome(readings=[reading.with_reason(Reason.SOFTWARE_ERROR) for reading in readings])
 
     def end_day(self) -> Outcome:
         outcome = self._run_step("verdicts", lambda chain: _check_serializable(chain.end_day()))
-        return outcome if outcome and self._chain.record is self._record else Outcome()
+        return outcome if outcome and self._has_the_past else Outcome()
 
     def _follow_setup(self) -> None:
         setup = self._setup
@@ -100,7 +104,7 @@ class StationChain:
         try:
             may_be_noted = setup.is_complete and self._clock.trusted()
             has_changed = may_be_noted and self._record.note_set_up(datetime.now(timezone.utc))
-            if has_changed or self._chain.record is not self._record:
+            if has_changed or not self._has_the_past:
                 self._chain = self._chain_on_the_record(self.watch)
         finally:
             self._chain.follow(setup.site)
