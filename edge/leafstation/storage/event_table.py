@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from leafstation.records.event import EVERY_TREE, Event
-from leafstation.storage.store import LATEST, Store
+from leafstation.storage.store import Store
+from leafstation.storage.tables.base import LATEST
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The parts of `Store`, each with the queries of a few tables."""
