@@ -17,9 +17,10 @@ from helpers.keeper import STARTER
 from helpers.processes import running, wait_for
 from helpers.stations import stored, write_config
 from helpers.stored_days import at, reading, summary
-from leafstation.backup import layout, snapshot
+from leafstation.backup import layout
 from leafstation.backup.config_paths import with_path
-from leafstation.backup.writing import write_backup
+from leafstation.backup.gathering import gather
+from leafstation.backup.writing import backup_chunks
 from leafstation.settings.choices import save_choices
 from leafstation.settings.config_file import ConfigFile
 from leafstation.station.folder_lock import lock_folder
@@ -142,20 +143,14 @@ def test_a_running_station_is_backed_up_and_its_copy_measures_on(leafstation, ba
 
 
 def test_a_download_takes_what_is_still_in_the_log_and_keeps_the_stations_locks(leafstation, config, tmp_path):
-    class Pipe(io.BytesIO):
-        def seek(self, *_):
-            raise OSError
-
     data = config.parent / "data"
     with closing(Store(data, create=True)) as store:
         store.add(Outcome(readings=[reading(at(13))]))
-        write_backup(config, pipe := Pipe())
+        (tmp_path / "b").write_bytes(b"".join(backup_chunks(gather(config))))
         # A reader that finds no lock takes itself for the last one, and deletes the station's log.
         look = "import sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.execute('SELECT * FROM days'); db.close()"
         subprocess.run([sys.executable, "-c", look, data / "readings.sqlite3"], check=True)
         assert (data / "readings.sqlite3-wal").exists()
-    assert [path.name for path in data.glob("*.partial")] == [".1a.partial"]
-    (tmp_path / "b").write_bytes(pipe.getvalue())
     leafstation.ok("restore", tmp_path / "b", "--config", tmp_path / "new/station.toml")
     assert len(stored(tmp_path / "new")) == 3
 
@@ -241,7 +236,7 @@ def test_the_data_folder_is_set_however_the_config_is_spelt(text):
 
 def test_the_service_takes_its_password_from_systemd(config, tmp_path, monkeypatch):
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(write(tmp_path / "run/mqtt-password", "hunter2").parent))
-    write_backup(config, file := io.BytesIO())
+    file = io.BytesIO(b"".join(backup_chunks(gather(config))))
     assert zipfile.ZipFile(file).read("config/mqtt-password") == b"hunter2"
 
 
@@ -343,8 +338,6 @@ def test_a_backup_that_cannot_be_made_leaves_the_last_one(leafstation, back_up, 
     before = everything_in(tmp_path)
     assert "not an earlier backup" in leafstation.error(*command, config)
     assert "is a folder" in leafstation.error(*command, tmp_path)
-    monkeypatch.setattr(snapshot, "KEEP_FREE_BYTES", 10**15)
-    assert "MB of room" in leafstation.error(*command, backup)
     monkeypatch.setattr("leafstation.backup.gathering.MAX_FILES", 3)
     assert "holds up to 3 files" in leafstation.error(*command, backup)
     assert everything_in(tmp_path) == before

@@ -15,6 +15,7 @@ from leafstation.backup.config_paths import (
 )
 from leafstation.backup.data_folder import state_in
 from leafstation.backup.layout import MAX_FILES, MAX_FILES_BYTES
+from leafstation.settings.config_file import ConfigFile, _copy_path
 from leafstation.storage.layout import STORE_FILE
 from leafstation.support.documents import read_toml
 from leafstation.support.errors import InputError
@@ -45,13 +46,19 @@ class Gathered:
 
 
 def gather(config_path: Path) -> Gathered:
-    tables = read_toml(config_path)
+    config_file = ConfigFile(config_path)
+    with suppress(InputError):  # Without a good copy, it is enough that the file says where the data is.
+        config_file.load_or_fall_back()
+    config_in_use = _copy_path(config_path) if config_file.is_on_copy else config_path
+    tables = read_toml(config_in_use)
     if not is_station_config(tables):
         raise InputError(f"{config_path}: has no [station] table; give a station's config")
     config_path = absolute(config_path)
     found = Gathered(config_path, located(data_dir_value(tables), config_path))
+    if config_file.is_on_copy:
+        found.warnings.append(f"{config_path}: is broken, so its last good copy was taken")
     try:
-        found.add(f"config/{config_path.name}", config_path)
+        found.add(f"config/{config_path.name}", config_in_use)
         _add_credentials(found)
         _add_data(found, found.data_dir)
         for key, value in named_files(tables).items():

@@ -3,7 +3,7 @@
 leafstation-backup.txt    what this is; it comes first, and marks the file as a backup
 config/                   the config, and those of its files that lay in its folder
 elsewhere/                the other files that the config names
-data/                     the data folder
+data/                     the data folder; the store has its log beside it if that could not be moved in
 contents.json             the `Contents`
 """
 

@@ -65,7 +65,7 @@ class Backup:
 
     def _check_members(self) -> None:
         files = self.contents.files
-        small_bytes = sum(self.size_bytes(member) for member in files if member != layout.STORE_MEMBER)
+        small_bytes = sum(self.size_bytes(member) for member in files if not member.startswith(layout.STORE_MEMBER))
         if len(files) > layout.MAX_FILES or small_bytes > layout.MAX_FILES_BYTES:
             raise InputError(f"{self.path}: holds more than any backup does; give another file")
         is_complete = {self.contents.config_member, *self.contents.named.values()} <= files.keys()

@@ -1,62 +1,78 @@
-"""A copy of the store as it stood at one moment. The station goes on writing, and the store is never upgraded."""
+"""The store's files, held still while they are read. That takes no room on the card, and the station goes on writing.
 
-import os
-import shutil
+SQLite puts new rows in a log, and later moves them into the main file. While a reader is in a transaction, it moves
+none that came after that began, and it does not restart a log that has rows to move. So the main file, with such a log
+read after it, makes a whole store.
+"""
+
 import sqlite3
-import tempfile
+import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from leafstation.storage.layout import CACHE_KIB, is_corruption
+from leafstation.backup.layout import CHUNK_BYTES
+from leafstation.storage.layout import connect, format_of, is_corruption
 from leafstation.support.errors import InputError
-
-KEEP_FREE_BYTES = 50_000_000
-"""The running station must never find the disk full on account of a backup."""
 
 
 class Snapshot(NamedTuple):
-    file: IO[bytes]
+    has_log: bool
+    """Whether the log has rows that the main file lacks, as on a card that takes no writes."""
     is_damaged: bool
 
 
+def log_of(store: Path) -> Path:
+    return store.with_name(f"{store.name}-wal")
+
+
 @contextmanager
-def snapshot(store: Path, scratch: Path) -> Iterator[Snapshot]:
-    """The copy lies in the folder `scratch`, without a name, so that not even a power cut leaves it behind."""
-    needed_bytes = store.stat().st_size + KEEP_FREE_BYTES
-    if shutil.disk_usage(scratch).free < needed_bytes:
-        raise InputError(
-            f"{scratch}: a backup needs {needed_bytes // 10**6} MB of room while it is made; "
-            "free some, or give 'leafstation backup' an --out on another disk"
-        )
-    descriptor, name = tempfile.mkstemp(prefix=".", suffix=".partial", dir=scratch)
-    with open(descriptor, "rb") as file:
-        try:
-            with closing(sqlite3.connect(name)) as copy:
-                copy.executescript(
-                    f"""PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-                    PRAGMA cache_size = -{CACHE_KIB}"""
-                )
-                os.unlink(name)
-                with closing(_connect_to_read(store)) as original:
-                    original.backup(copy)
-                    is_damaged = _is_damaged(original)
-        except sqlite3.Error as error:
-            advice = "restart the station, which rescues what can be read" if is_corruption(error) else "check the disk"
-            raise InputError(f"{store}: {error}; {advice}") from None
-        yield Snapshot(file, is_damaged)
+def snapshot(store: Path) -> Iterator[Snapshot]:
+    with closing(connect(store)) as reader:
+        if _begin_reading(reader, store):
+            yield Snapshot(not _move_log_into(store) and log_of(store).exists(), _is_damaged(reader))
+            return
+    modified_ns = store.stat().st_mtime_ns
+    yield Snapshot(log_of(store).exists(), is_damaged=False)
+    if store.stat().st_mtime_ns != modified_ns:
+        raise InputError(f"{store}: it changed while it was being read; try again")
 
 
-def _connect_to_read(store: Path) -> sqlite3.Connection:
-    # To read a store, SQLite makes files beside it. On an old card that is mounted read-only it cannot, and need not.
-    is_frozen = not os.access(store.parent, os.W_OK) and not os.path.exists(f"{store}-wal")
-    return sqlite3.connect(f"{store.as_uri()}?{'immutable=1' if is_frozen else 'mode=rw'}", uri=True, timeout=30)
+def chunks_of(path: Path) -> Iterator[bytes]:
+    """Another process reads it, since to close a store's file drops all of this process's SQLite locks on it."""
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+        assert cat.stdout
+        yield from iter(partial(cat.stdout.read, CHUNK_BYTES), b"")
+    if cat.returncode:
+        raise InputError(f"{path}: cannot be read; check the disk")
+
+
+def _begin_reading(reader: sqlite3.Connection, store: Path) -> bool:
+    """False if the card refuses the files that SQLite makes beside a store. No station is then writing it either."""
+    try:
+        format_of(reader)
+        reader.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
+    except sqlite3.Error as error:
+        if is_corruption(error):
+            raise InputError(f"{store}: {error}; restart the station, which rescues what can be read") from None
+        return False
+    return True
+
+
+def _move_log_into(store: Path) -> bool:
+    """Returns whether all of it could be moved."""
+    try:
+        with closing(connect(store)) as db:
+            is_busy, pages_in_log, pages_moved = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+    except sqlite3.Error:
+        return False
+    return not is_busy and pages_moved == pages_in_log
 
 
 def _is_damaged(db: sqlite3.Connection) -> bool:
     try:
-        db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
         return bool(db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",))
     except (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError):
         return True

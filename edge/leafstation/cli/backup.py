@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from leafstation.backup.gathering import gather
 from leafstation.backup.layout import SECRETS_WARNING, is_backup
-from leafstation.backup.writing import write_backup
+from leafstation.backup.writing import backup_chunks
 from leafstation.support.atomic import replacing
 from leafstation.support.command_line import PATH, config_option, printable
 from leafstation.support.errors import InputError
@@ -37,10 +38,11 @@ def backup(config_path: Path, out: Path) -> None:
     The file holds the station's secrets.
     """
     _check_may_replace(out)
+    found = gather(config_path)
     with replacing(out, private=True) as file:
-        contents = write_backup(config_path, file, scratch=out.parent)
+        file.writelines(backup_chunks(found))
     _give_to_sudo_user(out)
-    for warning in contents.warnings:
+    for warning in found.warnings:
         click.echo(f"warning: {printable(warning)}", err=True)
     click.echo(f"Wrote {printable(str(out))} ({out.stat().st_size / 1e6:.1f} MB), with all but the archived pictures.")
     click.echo(SECRETS_WARNING)

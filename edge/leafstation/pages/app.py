@@ -32,7 +32,7 @@ from leafstation.web.gate import is_keeper
 
 MAX_POST_BYTES = 1_000_000
 REFUSED = 400
-BEFORE_IT_CAN_RUN = {"steps", "place", "equipment"}
+BEFORE_IT_CAN_RUN = {"steps", "place", "equipment", "backups"}
 
 
 def site_app(read_station: Callable[[], Station], looking_token: str | None) -> flask.Flask:

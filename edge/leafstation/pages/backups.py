@@ -1,12 +1,13 @@
 """The station's backup, as a download."""
 
-import tempfile
-from contextlib import ExitStack
+from itertools import chain
+from urllib.parse import quote
 
 import flask
 from werkzeug.wrappers import Response
 
-from leafstation.backup.writing import write_backup
+from leafstation.backup.gathering import gather
+from leafstation.backup.writing import backup_chunks
 from leafstation.pages.request import this_station
 
 routes = flask.Blueprint("backups", __name__)
@@ -14,15 +15,11 @@ routes = flask.Blueprint("backups", __name__)
 
 @routes.get("/backup")
 def download() -> Response:
-    """It is written whole first, so that a failure is an error on the page and never half a file."""
+    """A failure before the first piece is an error on the page. After a later one, the browser drops the download."""
     station = this_station()
-    with ExitStack() as held:
-        file = held.enter_context(tempfile.TemporaryFile(dir=station.folder))
-        write_backup(station.config_path, file)
-        size_bytes = file.tell()
-        file.seek(0)
-        name = f"{station.config.station.id}-{station.now.date()}.backup"  # Safari would unpack a .zip.
-        response = flask.send_file(file, "application/octet-stream", as_attachment=True, download_name=name)
-        response.content_length = size_bytes
-        held.pop_all()  # The response closes the file.
-        return response
+    chunks = backup_chunks(gather(station.config_path))
+    response = flask.Response(chain([next(chunks)], chunks), mimetype="application/octet-stream")
+    response.call_on_close(chunks.close)
+    name = f"{station.name}-{station.now.date()}.backup"  # Safari would unpack a .zip.
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(name)}"
+    return response

@@ -34,7 +34,7 @@ def show(template: str, /, **values: object) -> str:
     return render(
         f"pages/templates/{template}.html",
         browser_language(),
-        title=station.settings.station.id or "leafstation",
+        title=station.name,
         is_live=False,
         links=links(),
         station=station,

@@ -41,6 +41,10 @@ class Station:
     """Gives the last capture with frames since it started."""
 
     @property
+    def name(self) -> str:
+        return self.settings.station.id or "leafstation"
+
+    @property
     def can_run(self) -> bool:
         return isinstance(self.settings, StationConfig)
 
