@@ -14,7 +14,7 @@ OWN_LEVELS = Alerts(on_above=0.8, off_below=0.7)
 
 def test_days_of_format_1_are_read_as_today_s_are(tmp_path):
     shutil.copy(OF_RELEASE_0_1_0, tmp_path)
-    with open_store_to_read(tmp_path, OWN_LEVELS) as store:
+    with open_store_to_read(tmp_path) as store:
         days = store.days("left")
         assert store.latest_days()[-1].state == "stressed"
     assert [(day.state, day.valid_until, day.reasons) for day in days[1:4]] == [
@@ -22,7 +22,8 @@ def test_days_of_format_1_are_read_as_today_s_are(tmp_path):
         ("stressed", "2026-07-18", []),
         ("stressed", "2026-07-18", ["earlier_verdict"]),
     ]
-    assert {(day.on_above, day.off_below) for day in days} == {(0.8, 0.7)}
+    with_levels = [with_alert_levels(day, OWN_LEVELS) for day in days]
+    assert {(day.on_above, day.off_below) for day in with_levels} == {(0.8, 0.7)}
 
 
 @pytest.mark.parametrize(("quality", "reasons"), [("good", ["too_uncertain"]), ("indicative", [])])

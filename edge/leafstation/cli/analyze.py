@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from leafstation.cli.output import chosen_layout, output_options, print_messages
+from leafstation.cli.output import chosen_layout, format_option, json_option, print_messages
 from leafstation.files.float_tiff import celsius_tiff
 from leafstation.files.images import write_image
 from leafstation.files.masks import parse_colour_names
@@ -173,7 +173,8 @@ def _print_table(readings: Iterable[Reading]) -> None:
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=PATH, metavar="PATH...")
-@output_options
+@format_option
+@json_option
 @click.option("--out", type=PATH, metavar="DIR", help="Write <stem>.overlay.jpg and <stem>.celsius.tiff here.")
 @click.option(
     "--daily", is_flag=True, help="Take the files as one fixed camera's series, and print each day's verdicts."

@@ -10,7 +10,7 @@ import click
 import numpy as np
 from pydantic_core import to_json
 
-from leafstation.cli.output import chosen_layout, output_options, print_messages
+from leafstation.cli.output import chosen_layout, format_option, json_option, print_messages
 from leafstation.offline.processes import on_every_core
 from leafstation.offline.table_index import NEEDED, TablePart, part_readings, table_parts
 from leafstation.records.reading import Reading
@@ -109,7 +109,8 @@ def _print_days(reader: TableReader, left_out: LeftOutRows, site: Site, options:
 
 @click.command()
 @click.argument("table", type=PATH)
-@output_options
+@format_option
+@json_option
 @click.option("--daily", is_flag=True, help="Print each region's daily verdicts, as a station would have given them.")
 @setting_options("--crop", "--method", "--baseline", "--uncertainty", *TABLE_FLAGS, *PLACE_FLAGS)
 def index(table: Path, daily: bool, **options: Any) -> None:

@@ -1,4 +1,4 @@
-"""The --json and --format options of the commands that measure."""
+"""What the commands that print readings and summaries share."""
 
 import sys
 from collections.abc import Iterable
@@ -10,13 +10,17 @@ from leafstation.records.message import Message
 from leafstation.storage.export import text_chunks
 from leafstation.support.errors import InputError
 
-
-def output_options(command: Any) -> Any:
-    layouts = click.Choice(["csv", "jsonl", "excel", "excel-comma"], case_sensitive=False)
-    command = click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")(command)
-    return click.option(
-        "--format", "layout", type=layouts, help="Print every field, as export does. excel-comma has decimal commas."
-    )(command)
+format_option = click.option(
+    "--format",
+    "layout",
+    type=click.Choice(["csv", "jsonl", "excel", "excel-comma"], case_sensitive=False),
+    help="Print every field in this format. excel-comma has decimal commas.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
+from_option = click.option(
+    "--from", "first", metavar="WHEN", help="A date or time, such as 2026-07-15. Without a zone it is local."
+)
+to_option = click.option("--to", "last", metavar="WHEN", help="The last day, or a time to stop before.")
 
 
 def chosen_layout(options: dict[str, Any]) -> str | None:

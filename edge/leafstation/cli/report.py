@@ -51,7 +51,7 @@ def _station_html(config: StationConfig, language: Language) -> str:
     folder = config.station.data_dir
     site = station_site(config)
     now = local_now(config.station)
-    with open_store_to_read(folder, site.settings.alerts) as store:
+    with open_store_to_read(folder) as store:
         picture = _newest_picture(folder, site, now, language)
         return StationPage(site, ask_status(folder) or {}, picture, now, language).saved(store)
 

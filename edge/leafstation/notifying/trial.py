@@ -1,7 +1,6 @@
 """Send today's message now, to try addresses out. It passes the outbox by, so the real one still goes."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from leafstation.equipment.control_client import ask_status
 from leafstation.equipment.site import station_site
@@ -15,8 +14,7 @@ from leafstation.report.local_time import local_now
 from leafstation.report.overview import current_trees
 from leafstation.settings.config import StationConfig
 from leafstation.settings.notify import Target
-from leafstation.storage.layout import STORE_FILE
-from leafstation.storage.store import open_store_to_read
+from leafstation.storage.store import open_store_if_any
 
 
 def send_today(config: StationConfig, targets: Sequence[Target]) -> list[Answer]:
@@ -33,7 +31,7 @@ def send_today(config: StationConfig, targets: Sequence[Target]) -> list[Answer]
     answers = []
     for target in targets:
         language = language_of(target.language)
-        with open_store_to_read(folder) if (folder / STORE_FILE).exists() else nullcontext() as store:
+        with open_store_if_any(folder) as store:
             trees = current_trees(store, site, now, language)
         bulletin = Bulletin(config.station.id, now, language, trees, news)
         answers.append(send(target, bulletin.message(picture_of_today(frames, now, language))))

@@ -52,7 +52,7 @@ def looking_routes() -> flask.Blueprint:
         resume = step_to_resume(station) if is_unfinished(station) else None
         view = StationPage(station.site, station.status, picture, station.now, browser_language(), links(), resume)
         try:
-            with one_at_a_time, closing(Store(station.folder, alerts=station.site.settings.alerts)) as store:
+            with one_at_a_time, closing(Store(station.folder)) as store:
                 return view.live(store, only_tree)
         except STORE_ERRORS as error:  # A failing card is when the page matters most.
             return view.live_without_store(str(error))
@@ -69,7 +69,7 @@ def looking_routes() -> flask.Blueprint:
     def season() -> str:
         station = this_station()
         first, last = typed_day("from"), typed_day("to")
-        with one_at_a_time, closing(Store(station.folder, alerts=station.site.settings.alerts)) as store:
+        with one_at_a_time, closing(Store(station.folder)) as store:
             return season_report(store, station.site, first, last, browser_language(), station.now)
 
     @routes.get("/readings.csv")

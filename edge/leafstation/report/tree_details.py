@@ -18,6 +18,7 @@ from leafstation.report.rows import STATE_WORDS, TreeRow, index_text, notes_of
 from leafstation.report.tree_facts import Fact, tree_facts
 from leafstation.report.tree_plots import day_plots, season_plot
 from leafstation.settings.site import Site
+from leafstation.storage.migration import with_alert_levels
 from leafstation.storage.store import Store
 
 RECENT = timedelta(weeks=4)
@@ -59,7 +60,9 @@ def tree_details(
         last_day = date.fromisoformat(tree.summary.date) if tree.summary else now.date()
         first_day = last_day - max(SEASON, timedelta(table_days))
         days = days_until_now(store, name, first_day.isoformat(), now)
-        season = [day for day in days if day.date > (last_day - SEASON).isoformat()]
+        season = [
+            with_alert_levels(day, site.settings.alerts) for day in days if day.date > (last_day - SEASON).isoformat()
+        ]
         since, until = utc_text(at_hour(first_day, 0, now.tzinfo)), utc_text(now + CLOCKS_MAY_DIFFER_BY)
         irrigations = store.irrigations(MAX_IRRIGATIONS, name, until, since)
         plots = _season_plots(season, irrigations, now, language)

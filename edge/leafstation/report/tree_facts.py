@@ -14,6 +14,7 @@ from leafstation.report.local_time import on_clock_of
 from leafstation.report.overview import Tree
 from leafstation.report.rows import STATE_WORDS, irrigation_text, note_of
 from leafstation.settings.site import Site
+from leafstation.storage.migration import with_alert_levels
 from leafstation.verdicts.judging import SIGMAS
 from leafstation.verdicts.summaries import USUAL_LEARNING_DAYS, progress
 
@@ -38,7 +39,7 @@ def tree_facts(
         yield Fact(say("Reference"), say("This tree is kept wet, and the others are compared with it."))
     if tree.evidence and tree.evidence.cwsi is not None:
         yield Fact(say("Measured"), _when_measured(tree.evidence, now, language))
-        yield Fact(say("How sure"), _how_sure(tree.evidence, language))
+        yield Fact(say("How sure"), _how_sure(with_alert_levels(tree.evidence, site.settings.alerts), language))
     elif tree.row.state == "unknown":
         yield from _last_verdict(days, language)
     if summary and summary.learning:

@@ -14,8 +14,7 @@ from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
 from leafstation.records.summary import DailySummary
 from leafstation.records.tree_day import Hour, TreeDay
-from leafstation.settings.alerts import Alerts
-from leafstation.storage.migration import upgrade_reading, upgrade_summary, with_alert_levels
+from leafstation.storage.migration import upgrade_reading, upgrade_summary
 
 DAMAGE_ERRORS = (ValueError, TypeError, KeyError, AttributeError)
 
@@ -29,14 +28,14 @@ def reading_from(payload: str) -> Reading | None:
     return None
 
 
-def summary_from(payload: str, alerts: Alerts | None = None) -> DailySummary | None:
+def summary_from(payload: str) -> DailySummary | None:
     """None if the row is damaged."""
     with suppress(*DAMAGE_ERRORS):
         summary = DailySummary.from_json(payload.encode("ascii"))
         dates = [summary.date, summary.alert_date, summary.valid_until]
         summary = upgrade_summary(summary)
         _check(summary.reasons, [summary.time, summary.irrigated], dates)
-        return with_alert_levels(summary, alerts) if alerts else summary
+        return summary
     return None
 
 

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,6 @@ from leafstation.records.event import EVERY_TREE, Event
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.reading import Reading
 from leafstation.records.summary import DailySummary
-from leafstation.settings.alerts import Alerts
 from leafstation.storage.layout import FORMAT_VERSION, STORE_FILE, connect, format_of, is_corruption
 from leafstation.storage.migration import upgrade, view_earlier_format
 from leafstation.storage.rows import irrigation_detail, reading_from, summary_from
@@ -39,9 +38,9 @@ def check_format(folder: Path) -> None:
 
 
 @contextmanager
-def _open_with_clear_errors(folder: Path, create: bool, alerts: Alerts | None = None) -> Iterator["Store"]:
+def _open_with_clear_errors(folder: Path, create: bool) -> Iterator["Store"]:
     try:
-        with closing(Store(folder, create, alerts)) as store:
+        with closing(Store(folder, create)) as store:
             yield store
     except sqlite3.Error as error:
         if is_corruption(error):
@@ -51,9 +50,14 @@ def _open_with_clear_errors(folder: Path, create: bool, alerts: Alerts | None = 
         raise InputError(f"{folder / STORE_FILE}: {error}; {advice}") from None
 
 
-def open_store_to_read(folder: Path, alerts: Alerts | None = None) -> AbstractContextManager["Store"]:
+def open_store_to_read(folder: Path) -> AbstractContextManager["Store"]:
     """For commands that only look."""
-    return _open_with_clear_errors(folder, create=False, alerts=alerts)
+    return _open_with_clear_errors(folder, create=False)
+
+
+def open_store_if_any(folder: Path) -> AbstractContextManager["Store | None"]:
+    """The same for commands that also work before anything is stored."""
+    return open_store_to_read(folder) if (folder / STORE_FILE).exists() else nullcontext()
 
 
 def open_store_to_write(folder: Path) -> AbstractContextManager["Store"]:
@@ -63,12 +67,11 @@ def open_store_to_write(folder: Path) -> AbstractContextManager["Store"]:
 
 
 class Store(Readings, Days, Queues):
-    def __init__(self, folder: Path, create: bool = False, alerts: Alerts | None = None) -> None:
-        """Give `alerts` to have every day come with alert levels, also one that was stored without."""
+    def __init__(self, folder: Path, create: bool = False) -> None:
         path = folder / STORE_FILE
         if not create and not path.exists():
             raise InputError(f"{path}: nothing is stored yet; start the station with 'leafstation run'")
-        super().__init__(connect(path), alerts)
+        super().__init__(connect(path))
         try:
             self._file_status = path.stat()
             version = format_of(self._db)

@@ -1,40 +1,33 @@
 """Each tree's daily summaries."""
 
 import json
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timezone
-from functools import partial
 
 from leafstation.records.event import CLOCKS_MAY_DIFFER_BY
 from leafstation.records.message import utc_text
 from leafstation.records.recovery import AWAITED_FOR, last_irrigation, measured_on, time_of, with_irrigation
 from leafstation.records.summary import DailySummary
-from leafstation.settings.alerts import Alerts
 from leafstation.storage.rows import summary_from
 from leafstation.storage.tables.base import JSON_OR_NULL, LATEST
 from leafstation.storage.tables.events import Events
 
 
 class Days(Events):
-    def __init__(self, db: sqlite3.Connection, alerts: Alerts | None) -> None:
-        super().__init__(db)
-        self._summary_from = partial(summary_from, alerts=alerts)
-
     def days(self, region: str, first: str = "", last: str = LATEST) -> list[DailySummary]:
         """One tree's summaries from one date to another, both included, oldest first, whatever it was called then."""
         query = "SELECT payload FROM days WHERE region = ? AND date BETWEEN ? AND ? ORDER BY date"
         by_date = {}
         for name, start, end in reversed(self._names(region)):
-            for day in self._records(self._summary_from, query, name, first, last):
+            for day in self._records(summary_from, query, name, first, last):
                 if start <= (day.time or day.date) < end:
                     by_date[day.date] = day if name == region else replace(day, region=region)
         return [by_date[day] for day in sorted(by_date)]
 
     def latest_days(self) -> list[DailySummary]:
         """Each region's last summary, which after a wrong clock need not be the one with the highest date."""
-        return self._records(self._summary_from, "SELECT payload FROM newest WHERE kind = 'summary' ORDER BY region")
+        return self._records(summary_from, "SELECT payload FROM newest WHERE kind = 'summary' ORDER BY region")
 
     def regions(self) -> set[str]:
         """Every tree that has a day or a latest reading, also those that the site no longer has."""
