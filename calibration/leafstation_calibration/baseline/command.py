@@ -48,7 +48,6 @@ def fit_local_baseline(
     baseline, used = fit_baseline(record, settings, upper_k)
 
     plot_path = out.with_suffix(".svg")
-    out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(plot_path, _plot(baseline, used).encode())
     save_json(LocalBaseline(format=1, baseline=baseline), out)
     if reader:

@@ -9,7 +9,7 @@ import numpy as np
 from leafstation.measuring.situation import Sun
 from leafstation.measuring.validity import MIN_IRRADIANCE_W_M2, WIND_RANGE_M_S
 from leafstation.physics.idso import MIDDAY_SOLAR_HOURS, Leaves
-from leafstation.records.reasons import Reason, current_codes
+from leafstation.records.reasons import known_reasons
 from leafstation.settings.config import Settings
 from leafstation.support.arrays import Array
 from leafstation.support.errors import InputError
@@ -143,14 +143,12 @@ class _ExportedFields:
         texts = table.texts
         if "reasons" not in texts or "camera_correction_k" not in texts:
             return
-        known_reasons = {reason.code: reason for reason in Reason}
         for row in range(row_count):
             correction = split_number(texts["camera_correction_k"][row])
             corrected_by = texts["corrected_by"][row] if "corrected_by" in texts else None
-            codes = current_codes(texts["reasons"][row].split())
             self.corrections_k[row] = correction[0] if correction else 0
             self.is_true[row] = was_plate_corrected(corrected_by, bool(correction), site_has_plate)
-            self._objections[row] = why_unusable(known_reasons[code] for code in codes if code in known_reasons)
+            self._objections[row] = why_unusable(known_reasons(texts["reasons"][row]))
 
     def tests(self) -> Iterator[Test]:
         for reason in dict.fromkeys(filter(None, self._objections)):

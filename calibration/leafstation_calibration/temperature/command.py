@@ -44,7 +44,6 @@ def check_temperature(
     emissivity = offset.EMISSIVITIES[surface]
     readings_c, excesses_k = _take_checks(job, check_count, thermometer_c, emissivity, air_c)
     result = offset.combine(excesses_k, emissivity, float(np.mean(readings_c)) - air_c, thermometer_sd_k)
-    out.parent.mkdir(parents=True, exist_ok=True)
     save_json(result, out)
     click.echo(f"Offset {result.offset_k:+.2f} ± {result.uncertainty_k:.2f} K on {result.date}. Wrote {out}.")
 

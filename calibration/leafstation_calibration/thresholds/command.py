@@ -112,5 +112,4 @@ def _plot(line: ChamberLine, levels: dict[str, float], path: Path) -> None:
         lines.append(Line(f"{name} = {level:.2f}", (driest_mpa, level), (wettest_mpa, level), dashed=True))
     points = [Point(float(x), float(y)) for x, y in zip(line.potentials_mpa, line.indices, strict=True)]
     title = "Stored index against the pressure chamber"
-    path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, scatter_svg(title, "Water potential (MPa)", "Stress index", points, lines).encode())

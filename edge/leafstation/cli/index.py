@@ -79,17 +79,16 @@ def _print_parts(parts: Iterator[TablePart], site: Site, file_name: str, layout:
 
 def _station_record(site: Site, config_path: Path | None) -> "RecordInMemory":
     """A station's config brings its events and irrigations, so that its export is judged as it was."""
-    from leafstation.storage.layout import STORE_FILE
-    from leafstation.storage.store import open_store_to_read
+    from leafstation.storage.store import open_store_if_any
     from leafstation.verdicts.record import RecordInMemory
 
     folder = site.settings.station.data_dir
     if not folder and config_path and site.settings.camera:
         folder = load_config(config_path).station.data_dir
-    if not folder or not (folder / STORE_FILE).exists():
+    if not folder:
         return RecordInMemory()
-    with open_store_to_read(folder) as store:
-        return RecordInMemory(store.events(), store.irrigations())
+    with open_store_if_any(folder) as store:
+        return RecordInMemory(store.events(), store.irrigations()) if store else RecordInMemory()
 
 
 def _print_days(reader: TableReader, left_out: LeftOutRows, site: Site, options: dict[str, Any], layout: str) -> None:

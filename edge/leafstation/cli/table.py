@@ -1,6 +1,7 @@
 """Readings and daily summaries as tables for people."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import click
 from rich import box
@@ -13,9 +14,13 @@ from leafstation.records.reasons import Reason
 from leafstation.records.summary import DailySummary
 from leafstation.support.command_line import printable
 
-STATE_STYLES = {"unstressed": "green", "mild": "yellow", "stressed": "red", "unknown": "dim"}
-
-QUALITY_STYLES = {"good": "green", "indicative": "yellow", "invalid": "red"}
+STYLES = {
+    "State": {"unstressed": "green", "mild": "yellow", "stressed": "red", "unknown": "dim"},
+    "Quality": {"good": "green", "indicative": "yellow", "invalid": "red"},
+}
+"""By a column's title and a cell's text."""
+WRAPPED_COLUMNS = ("File", "Region", "Reasons")
+WORD_COLUMNS = ("Date", *WRAPPED_COLUMNS, *STYLES)
 PIPED_WIDTH = 240
 ADVICE = {
     Reason.NO_WEATHER: "give --air-temp and --humidity, or a --weather file that covers that time",
@@ -30,8 +35,8 @@ def number(value: float | None, layout: str) -> str:
     return "-" if value is None else format(value, layout)
 
 
-def index_text(reading: Reading) -> str:
-    return "-" if reading.cwsi is None else f"{reading.cwsi:.2f} ± {reading.cwsi_uncertainty:.2f}"
+def index_text(record: Reading | DailySummary) -> str:
+    return "-" if record.cwsi is None else f"{record.cwsi:.2f} ± {record.cwsi_uncertainty:.2f}"
 
 
 def print_readings(readings: Sequence[Reading], names: Sequence[str]) -> None:
@@ -49,24 +54,24 @@ def print_readings(readings: Sequence[Reading], names: Sequence[str]) -> None:
         del columns["Region"]
     if set(columns["VPD kPa"]) == {"-"}:
         del columns["VPD kPa"]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for title in columns:
-        wraps = title in ("File", "Region", "Reasons")
-        table.add_column(
-            title, justify="left" if wraps or title == "Quality" else "right", overflow="fold", no_wrap=not wraps
-        )
-    for row in zip(*columns.values(), strict=True):
-        table.add_row(*(Text(cell, QUALITY_STYLES.get(cell, "")) for cell in row))
     seen = {code for reading in readings for code in reading.reasons}
     legend = []
     for reason in Reason:
         if reason.code in seen:
             advice = f"; {ADVICE[reason]}" if reason in ADVICE else ""
             legend.append(f"{reason.code}: {reason.words}{advice}")
-    print_with_legend(table, legend)
+    _print_table(columns, legend)
 
 
-def print_with_legend(table: Table, legend: Sequence[str]) -> None:
+def _print_table(columns: dict[str, list[str]], legend: Sequence[str]) -> None:
+    """`columns` holds the cells under each title."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for title in columns:
+        justify: Literal["left", "right"] = "left" if title in WORD_COLUMNS else "right"
+        table.add_column(title, justify=justify, overflow="fold", no_wrap=title not in WRAPPED_COLUMNS)
+    styled = ([Text(cell, STYLES.get(title, {}).get(cell, "")) for cell in cells] for title, cells in columns.items())
+    for row in zip(*styled, strict=True):
+        table.add_row(*row)
     console = Console(highlight=False, markup=False)
     if not console.is_terminal:
         console.width = PIPED_WIDTH
@@ -81,23 +86,14 @@ def print_days(summaries: Sequence[DailySummary]) -> None:
     if not summaries:
         click.echo("No file was taken between 10 and 15 solar time, so there is no day to summarise.", err=True)
         return
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for title in ("Date", "Region", "State"):
-        table.add_column(title, no_wrap=True)
-    for title in ("CWSI", "Above watered", "Readings"):
-        table.add_column(title, justify="right", no_wrap=True)
-    table.add_column("Reasons", overflow="fold")
-    for day in summaries:
-        table.add_row(
-            day.date,
-            Text(day.region),
-            Text(day.state, STATE_STYLES[day.state]),
-            "-" if day.cwsi is None else f"{day.cwsi:.2f} ± {day.cwsi_uncertainty:.2f}",
-            "-" if day.above_watered_k is None else f"{day.above_watered_k:+.1f} K",
-            str(day.readings),
-            " ".join(day.reasons) + (f" ({day.learning})" if day.learning else ""),
-        )
+    columns: dict[str, list[str]] = {
+        "Date": [day.date for day in summaries],
+        "Region": [day.region for day in summaries],
+        "State": [day.state for day in summaries],
+        "CWSI": [index_text(day) for day in summaries],
+        "Above watered": ["-" if day.above_watered_k is None else f"{day.above_watered_k:+.1f} K" for day in summaries],
+        "Readings": [str(day.readings) for day in summaries],
+        "Reasons": [" ".join(day.reasons) + (f" ({day.learning})" if day.learning else "") for day in summaries],
+    }
     seen = {reason for day in summaries for reason in day.causes}
-    print_with_legend(
-        table, [f"{reason.code}: {reason.words}. {reason.advice}." for reason in Reason if reason in seen]
-    )
+    _print_table(columns, [f"{reason.code}: {reason.sentences}." for reason in Reason if reason in seen])

@@ -10,7 +10,7 @@ from leafstation.physics.sun import solar_time
 from leafstation.publishing import topics
 from leafstation.report.language import Language
 from leafstation.report.local_time import DEGREES_PER_HOUR, local_zone
-from leafstation.report.rows import CLOCKS_MAY_DIFFER_BY
+from leafstation.report.rows import MISDATED_BEYOND
 from leafstation.settings.config import Place
 from leafstation.support.clock import parse_zone
 
@@ -99,7 +99,7 @@ def _last_heard(station: StationMessages, now: datetime) -> datetime | None:
     """A time from a clock that runs ahead is left out, or its station would seem fresh for ever."""
     messages = [station.health, *station.readings.values(), *station.days.values()]
     times = [station.last_live_message_at, *(message.time for message in messages if message)]
-    return max((time for time in times if time and time <= now + CLOCKS_MAY_DIFFER_BY), default=None)
+    return max((time for time in times if time and time <= now + MISDATED_BEYOND), default=None)
 
 
 def _longitude_of(station: StationMessages) -> float | None:

@@ -20,7 +20,7 @@ from leafstation.offline.table_index import TableClock, TablePart, TableRow, par
 from leafstation.physics.stress import Estimate
 from leafstation.records.message import parse_utc
 from leafstation.records.reading import Reading
-from leafstation.records.reasons import Reason, current_codes
+from leafstation.records.reasons import Reason, known_reasons
 from leafstation.records.summary import DailySummary
 from leafstation.records.tree_day import TreeDay
 from leafstation.settings.config import Region
@@ -33,7 +33,6 @@ from leafstation.verdicts.season import Season
 from leafstation.verdicts.summaries import final_summaries
 from leafstation.weather.logger.table import LoggerTable
 
-KNOWN_REASONS = {reason.code: reason for reason in Reason}
 TRUE_WORDS = ("true", "1", "yes", "verdadero", "wahr", "vrai", "vero", "verdadeiro")
 """A spreadsheet saves a truth value in its own language."""
 MIN_ROWS_FOR_A_PROCESS = 1000
@@ -144,12 +143,11 @@ def _reading(row: TableRow, fields: dict[str, Any], cells: dict[str, str], is_su
         wet, dry = (fields.get(name) for name in ("wet_temp_c", "dry_temp_c"))
         if wet is not None and dry is not None:
             situation = replace(situation, surfaces=Surfaces(Estimate(wet, 0), Estimate(dry, 0)))
-    codes = current_codes(cells.get("reasons", "").split())
     return unindexed_reading(
         row.region,
         leaves,
         situation,
-        [KNOWN_REASONS[code] for code in codes if code in KNOWN_REASONS],
+        known_reasons(cells.get("reasons", "")),
         time=row.time,
         simulated=simulated,
         steady_crown=_is_true(cells, "steady_crown"),

@@ -405,6 +405,11 @@ def current_codes(codes: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, (FORMER_CODES.get(code, code) for code in codes))))
 
 
+def known_reasons(text: str) -> list[Reason]:
+    """From a cell of an exported table. Codes that this release does not know are left out."""
+    return [Reason.of(code) for code in current_codes(text.split()) if code.upper() in Reason.__members__]
+
+
 def quality_of(reasons: Iterable[Reason]) -> Quality:
     severities = {reason.severity for reason in reasons}
     if severities & {Severity.CONDITIONS, Severity.FAILURE}:

@@ -63,6 +63,10 @@ class DailySummary(Message):
     """Whether that irrigation still waits for a whole midday to measure its effect."""
 
     @property
+    def is_dormant(self) -> bool:
+        return self.reasons[:1] == [Reason.DORMANT.code]
+
+    @property
     def causes(self) -> list[Reason]:
         """The reasons behind the codes in `reasons`."""
         return [Reason.of(code) for code in self.reasons]

@@ -15,7 +15,7 @@ from leafstation.files.archived import Facts, read_archived, read_archived_leave
 from leafstation.measuring.measure import Measurement, measure
 from leafstation.records.frames import Capture
 from leafstation.records.message import parse_utc
-from leafstation.report.rows import CLOCKS_MAY_DIFFER_BY
+from leafstation.report.rows import MISDATED_BEYOND
 from leafstation.settings.site import Site
 from leafstation.storage.archive import FILE_NAME
 from leafstation.support.arrays import Array
@@ -55,7 +55,7 @@ def _newest_first(data_dir: Path, now: datetime) -> Iterator[tuple[Path, Facts]]
     for name in names:
         try:
             facts = read_facts(folder / name)
-            is_misdated = parse_utc(facts.time) > now + CLOCKS_MAY_DIFFER_BY
+            is_misdated = parse_utc(facts.time) > now + MISDATED_BEYOND
         except ValueError:
             continue
         if not is_misdated:

@@ -8,10 +8,10 @@ from datetime import datetime
 from leafstation.records.reading import Reading
 from leafstation.report.language import Language
 from leafstation.report.pages import render
-from leafstation.report.plots import Axis, Plot, plot_svg
+from leafstation.report.plots import Axis, plot_svg
 from leafstation.report.rows import Note, index_text, note_of, shown_name
 from leafstation.report.tree_facts import temperatures_text
-from leafstation.report.tree_plots import index_dots, index_points, warmth_dots, warmth_points
+from leafstation.report.tree_plots import reading_plots
 
 MAX_TICKS = 8
 
@@ -41,19 +41,8 @@ def files_report(
 ) -> str:
     """The files are numbered in the order given, and plotted by that number."""
     placed = [(number, reading) for number, file in enumerate(files, 1) for reading in file.readings]
-    axis = _number_axis(len(files))
-    x_title = language.say("Picture number")
-    index = Plot(
-        language.say("Index"),
-        index_points(placed),
-        index_dots(language),
-        x_axis=axis,
-        y_includes=(0, 1),
-        x_title=x_title,
-    )
-    warmth = Plot(
-        language.say("Temperature, °C"), warmth_points(placed), warmth_dots(language), x_axis=axis, x_title=x_title
-    )
+    titles = language.say("Index"), language.say("Temperature, °C")
+    plots = reading_plots(placed, *titles, _number_axis(len(files)), language, language.say("Picture number"))
     return render(
         "report/templates/files.html",
         language,
@@ -64,7 +53,7 @@ def files_report(
         failures=failures,
         file_count=len(files),
         picture_count=sum(file.picture is not None for file in files),
-        plots=[plot_svg(plot, language) for plot in (index, warmth) if plot.points],
+        plots=[plot_svg(plot, language) for plot in plots],
         files=(
             (file, _when_taken(file.taken, language), [_words(reading, language) for reading in file.readings])
             for file in files

@@ -8,7 +8,7 @@ from leafstation.records.reading import Reading
 from leafstation.records.summary import RIDE_OUT, DailySummary
 from leafstation.report.language import Language
 from leafstation.report.rows import (
-    CLOCKS_MAY_DIFFER_BY,
+    MISDATED_BEYOND,
     TreeRow,
     as_of,
     irrigated_notice,
@@ -43,7 +43,7 @@ def current_trees(store: Store | None, site: Site, now: datetime, language: Lang
     readings = {
         reading.region: reading
         for reading in store.latest()
-        if reading.time and parse_utc(reading.time) <= now + CLOCKS_MAY_DIFFER_BY
+        if reading.time and parse_utc(reading.time) <= now + MISDATED_BEYOND
     }
     trees = [
         replace(_tree(store, name, newest_days.get(name), now, language), reading=readings.get(name))
@@ -62,7 +62,7 @@ def _tree(store: Store, name: str, newest: DailySummary | None, now: datetime, l
     is_misdated = newest is not None and is_from_the_future(newest, now)
     summary = (_last_day_not_in_future(store, name, now) or newest) if is_misdated else newest
     if summary is None or is_from_the_future(summary, now):
-        last = next(iter(store.irrigations(1, name, utc_text(now + CLOCKS_MAY_DIFFER_BY))), None)
+        last = store.last_irrigation(name, utc_text(now + MISDATED_BEYOND))
         row = replace(tree_row(name, summary, now, language), irrigated=irrigated_notice(last, now, language))
         return Tree(row, has_misdated_day=is_misdated)
 

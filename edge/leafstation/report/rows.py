@@ -18,7 +18,9 @@ STATE_WORDS: dict[State, str] = {
     "unstressed": translatable("No stress"),
 }
 """Worst first. A tree without a verdict may be stressed, so it comes before those that are known not to be."""
-CLOCKS_MAY_DIFFER_BY = timedelta(hours=1)
+DORMANT_WORDS = translatable("Dormant")
+MISDATED_BEYOND = timedelta(hours=1)
+"""A record that lies further in the future was stored under a wrong clock."""
 STEADY_PER_DAY = 0.01
 
 
@@ -69,7 +71,7 @@ def severity_order(row: TreeRow) -> tuple[bool, int, float, str]:
 def is_from_the_future(summary: DailySummary, now: datetime) -> bool:
     """Whether the summary is dated after `now`, as happens under a wrong clock."""
     if summary.time:
-        return parse_utc(summary.time) > now + CLOCKS_MAY_DIFFER_BY
+        return parse_utc(summary.time) > now + MISDATED_BEYOND
     return date.fromisoformat(summary.date) > now.date() + timedelta(1)
 
 
@@ -170,18 +172,17 @@ def tree_row(name: str, summary: DailySummary | None, now: datetime, language: L
     measured = date.fromisoformat(summary.alert_date or summary.date)
     # The index of a later, poor midday is not what an earlier verdict rests on.
     cwsi = summary.cwsi if measured.isoformat() == summary.date else None
-    is_dormant = summary.reasons[:1] == [Reason.DORMANT.code]
     return TreeRow(
         name,
         summary.state,
-        language.say("Dormant") if is_dormant else language.say(STATE_WORDS[summary.state]),
+        language.say(DORMANT_WORDS if summary.is_dormant else STATE_WORDS[summary.state]),
         notes_of(summary, language),
         cwsi,
         index_text(cwsi, summary.cwsi_uncertainty, language),
         language.day(measured),
         language.age(measured, now.date()),
         _trend(summary.trend_per_day, language),
-        is_dormant,
+        summary.is_dormant,
         irrigated_notice(pending_irrigation(summary), now, language),
         shown_name=shown,
     )

@@ -8,7 +8,6 @@ from itertools import groupby
 
 from leafstation.records.irrigation import MAX_HOURS, Irrigation
 from leafstation.records.message import parse_utc, utc_text
-from leafstation.records.reasons import Reason
 from leafstation.records.recovery import COMPARED_WITHIN, Effect, effects_of, is_measured
 from leafstation.records.summary import DailySummary
 from leafstation.report.local_time import at_hour
@@ -88,7 +87,7 @@ def tree_season(store: Store, tree: str, first: date, last: date, alerts: Alerts
 def _look(day: DailySummary | None) -> str:
     if not day:
         return "unknown"
-    return "dormant" if day.reasons[:1] == [Reason.DORMANT.code] else day.state
+    return "dormant" if day.is_dormant else day.state
 
 
 def _tally(dates: Sequence[date], by_date: Mapping[date, DailySummary]) -> Tally:

@@ -8,11 +8,11 @@ from dateutil.relativedelta import relativedelta
 
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.recovery import scales_of
-from leafstation.report.language import Language, translatable
+from leafstation.report.language import Language
 from leafstation.report.local_time import local_now
 from leafstation.report.pages import render
 from leafstation.report.plots import plot_svg
-from leafstation.report.rows import STATE_WORDS, amounts_text, irrigation_text, shown_name
+from leafstation.report.rows import DORMANT_WORDS, STATE_WORDS, amounts_text, irrigation_text, shown_name
 from leafstation.report.season_figures import TreeSeason, Watering, tree_season
 from leafstation.report.tree_plots import day_and_month, season_plot
 from leafstation.settings.site import Site
@@ -25,7 +25,7 @@ YEAR = relativedelta(years=1)
 PLOT_SIZE_PX = (720, 190)
 LOOK_WORDS = {
     **{state: STATE_WORDS[state] for state in ("stressed", "mild", "unstressed", "unknown")},
-    "dormant": translatable("Dormant"),
+    "dormant": DORMANT_WORDS,
 }
 
 

@@ -1,6 +1,6 @@
 """A station's page: every tree's verdict first, worst first, and the details below. Live or saved as one file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from leafstation.report.failing_parts import failing_words, translated_problems
 from leafstation.report.language import Language
 from leafstation.report.overview import SEASON, Tree, current_trees
 from leafstation.report.pages import render
-from leafstation.report.tree_details import tree_details
+from leafstation.report.tree_details import TreeDetails, tree_details
 from leafstation.settings.site import Site
 from leafstation.storage.store import Store
 
@@ -45,25 +45,25 @@ class StationPage:
     def live(self, store: Store, only_tree: str | None = None) -> str:
         trees = current_trees(store, self.site, self.now, self.language)
         trees = [tree for tree in trees if only_tree in (None, tree.row.name)]
-        return self._render(store, trees, trees[:MAX_DETAILED_TREES], is_live=True, is_one_tree=only_tree is not None)
+        details = tree_details(store, self.site, trees[:MAX_DETAILED_TREES], self.now, self.language)
+        return self._render(trees, details, is_live=True, is_one_tree=only_tree is not None)
 
     def live_without_store(self, error: str) -> str:
         """The page of a station whose store cannot be read, for the reason in `error`."""
-        return self._render(None, [], [], is_live=True, store_error=error)
+        return self._render([], [], is_live=True, store_error=error)
 
     def saved(self, store: Store) -> str:
         trees = current_trees(store, self.site, self.now, self.language)
         table_days = max(SEASON.days, MAX_TABLE_ROWS // len(trees))
-        return self._render(store, trees, trees, is_live=False, table_days=table_days)
+        details = tree_details(store, self.site, trees, self.now, self.language, table_days)
+        return self._render(trees, details, is_live=False)
 
     def _render(
         self,
-        store: Store | None,
         trees: Sequence[Tree],
-        detailed: Sequence[Tree],
+        details: Iterable[TreeDetails],
         is_live: bool,
         is_one_tree: bool = False,
-        table_days: int = 0,
         store_error: str | None = None,
     ) -> str:
         site, now, language = self.site, self.now, self.language
@@ -86,12 +86,12 @@ class StationPage:
             is_one_tree=is_one_tree,
             is_crowded=len(trees) > MAX_ROWS_ON_A_SCREEN,
             has_room_for_fingers=len(trees) <= MAX_LARGE_NAMES,
-            has_store=store is not None,
+            has_store=store_error is None,
             simulated=any(record.simulated for tree in trees for record in (tree.reading, tree.summary) if record),
             alarms=found_alarms,
             rows=[tree.row for tree in trees],
             to_do=to_do,
-            details=tree_details(store, site, detailed, now, language, table_days) if store else [],
+            details=details,
             names=[tree.row.name for tree in trees],
             picture=self.picture,
             taken=taken.astimezone(now.tzinfo) if taken else None,

@@ -115,45 +115,37 @@ def _level_traces(days: Sequence[DailySummary], axis: Axis, language: Language) 
     ]
 
 
-def index_dots(language: Language) -> dict[str, Dot]:
-    """The look of a reading's point, by its quality."""
-    return {
+def reading_plots(
+    placed: Sequence[tuple[float, Reading]],
+    index_title: str,
+    warmth_title: str,
+    x_axis: Axis,
+    language: Language,
+    x_title: str = "",
+) -> list[Plot]:
+    """The index and the temperatures of readings, each at its place on the x axis. An empty plot is left out."""
+    indices = [Point(x, one.cwsi, one.cwsi_uncertainty or 0, one.quality) for x, one in placed if one.cwsi is not None]
+    index_dots = {
         "good": Dot(GREY, label=language.say("Sound reading")),
         "indicative": Dot(GREY, is_hollow=True, label=language.say("Only a rough guide")),
     }
-
-
-def warmth_dots(language: Language) -> dict[str, Dot]:
-    return {"leaves": Dot(GREEN, label=language.say("Leaves")), "air": Dot(BLUE, label=language.say("Air"))}
-
-
-def index_points(placed: Sequence[tuple[float, Reading]]) -> list[Point]:
-    """`placed` pairs each reading with its place on the x axis."""
-    return [Point(x, one.cwsi, one.cwsi_uncertainty or 0, one.quality) for x, one in placed if one.cwsi is not None]
-
-
-def warmth_points(placed: Sequence[tuple[float, Reading]]) -> list[Point]:
     air = [Point(x, one.air_temp_c, kind="air") for x, one in placed if one.air_temp_c is not None]
     leaves = [Point(x, one.canopy_temp_c, kind="leaves") for x, one in placed if one.canopy_temp_c is not None]
-    return air + leaves
+    warmth_dots = {"leaves": Dot(GREEN, label=language.say("Leaves")), "air": Dot(BLUE, label=language.say("Air"))}
+    plots = [
+        Plot(index_title, indices, index_dots, x_axis=x_axis, y_includes=(0, 1), x_title=x_title),
+        Plot(warmth_title, air + leaves, warmth_dots, x_axis=x_axis, x_title=x_title),
+    ]
+    return [plot for plot in plots if plot.points]
 
 
 def day_plots(readings: Sequence[Reading], day: date, now: datetime, language: Language) -> list[Plot]:
-    """From one local midnight to the next, in the zone of `now`. A plot without points is left out."""
+    """From one local midnight to the next, in the zone of `now`."""
     ticks = [(at_hour(day, hour, now.tzinfo).timestamp(), f"{hour}:00") for hour in DAY_TICK_HOURS]
-    axis = Axis(ticks[0][0], ticks[-1][0], ticks)
-    placed = [(parse_utc(reading.time).timestamp(), reading) for reading in readings if reading.time]
-    index = Plot(
+    return reading_plots(
+        [(parse_utc(reading.time).timestamp(), reading) for reading in readings if reading.time],
         language.say("{day}: index", day=language.day(day)),
-        index_points(placed),
-        index_dots(language),
-        x_axis=axis,
-        y_includes=(0, 1),
-    )
-    warmth = Plot(
         language.say("{day}: temperature, °C", day=language.day(day)),
-        warmth_points(placed),
-        warmth_dots(language),
-        x_axis=axis,
+        Axis(ticks[0][0], ticks[-1][0], ticks),
+        language,
     )
-    return [plot for plot in (index, warmth) if plot.points]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
-from leafstation.settings.fields import Name, Table
+from leafstation.settings.fields import Names, Table
 
 MAX_PERIODS = 200
 LEAP_YEAR = 2028
@@ -24,10 +24,6 @@ def _month_and_day(value: Any) -> str:
     except ValueError:
         pass
     raise ValueError(f"'{str(value)[:20]}' is no day of the year; write the month and then the day, like \"07-31\"")
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
 
 
 DayOfYear = Annotated[str, BeforeValidator(_month_and_day)]
@@ -53,9 +49,7 @@ class Period(Levels):
 
     first: DayOfYear = Field(alias="from")
     last: DayOfYear = Field(alias="to")
-    regions: Annotated[list[Name], BeforeValidator(_as_list)] = Field(
-        default=[], validation_alias=AliasChoices("region", "regions")
-    )
+    regions: Names = Field(default=[], validation_alias=AliasChoices("region", "regions"))
     """Empty means every tree."""
 
     @property

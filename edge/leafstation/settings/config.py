@@ -3,11 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, model_validator
 
 from leafstation.physics.crops import BASELINES
 from leafstation.settings.alerts import Alerts

@@ -4,14 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationInfo,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 MAX_CORNERS = 2000
 """Four times what a page can draw. Checking that an outline does not cross itself grows with their square."""
@@ -23,6 +16,10 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 def _lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 def _topic_level(name: str) -> str:
@@ -47,6 +44,8 @@ def _has_area(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
 AnyCase = BeforeValidator(_lower_case)
 LocalPath = Annotated[Path, AfterValidator(_beside_config)]
 Name = Annotated[str, AfterValidator(_topic_level)]
+Names = Annotated[list[Name], BeforeValidator(_as_list)]
+"""One name or several."""
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Polygon = Annotated[list[tuple[Coordinate, Coordinate]], BeforeValidator(_has_few_corners), AfterValidator(_has_area)]
 Emissivity = Annotated[float, Field(ge=0.5, le=1)]

@@ -1,11 +1,11 @@
 """The [mqtt] table."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, Field, model_validator
 
-from leafstation.settings.fields import AnyCase, LocalPath, Name, Table
+from leafstation.settings.fields import AnyCase, LocalPath, Names, Table
 from leafstation.support.errors import suggest
 
 MAX_VALVES = 64
@@ -51,15 +51,9 @@ def _one_topic(topic: str) -> str:
     return topic
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 OneTopic = Annotated[str, AfterValidator(_one_topic)]
-TreeNames = Annotated[
-    list[Name], BeforeValidator(_as_list), Field(max_length=64, validation_alias=AliasChoices("regions", "region"))
-]
-"""One name or several, under the key `region` or `regions`."""
+TreeNames = Annotated[Names, Field(max_length=64, validation_alias=AliasChoices("regions", "region"))]
+"""Under the key `region` or `regions`."""
 
 
 class Valve(Table):

@@ -5,7 +5,6 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from leafstation.storage.layout import connect
 from leafstation.storage.migration import upgrade
 from leafstation.storage.pages import text_rows
 from leafstation.storage.store import Store
+from leafstation.support.tables.text import in_batches
 
 HISTORY_WITHIN_S = 45
 """Half of what systemd allows for a start. The oldest readings of a very large store stay in the corrupt file."""
@@ -111,7 +111,7 @@ class _RowCopier:
 
     def _chunks_within_limits(self, rows: Iterator[Any]) -> Iterator[list[Any]]:
         """The first chunk is always taken, so that the newest readings are."""
-        for chunk in iter(lambda: list(islice(rows, ROWS_PER_COMMIT)), []):
+        for chunk in in_batches(rows, ROWS_PER_COMMIT):
             yield chunk
             if time.monotonic() > self._deadline_s or shutil.disk_usage(self._folder).free < KEEP_FREE_BYTES:
                 return

@@ -11,6 +11,7 @@ from leafstation.measuring.view import Alignment, fixed_alignment
 from leafstation.records.frames import Photo, ThermalFrame
 from leafstation.records.reasons import Reason
 from leafstation.settings.calibration import Calibration
+from leafstation.settings.copies import last_good_path
 from leafstation.settings.outlines import Carried, drawn_outlines, outline_key
 from leafstation.settings.site import Site
 from leafstation.support.arrays import Array
@@ -24,14 +25,12 @@ from leafstation.watch.memory import WATCH_FILE, Memory, load_memory, save_memor
 
 log = logging.getLogger(__name__)
 
-SPARE_FILE = f"last_good/{WATCH_FILE}"
-"""Written only when a finding changes, so that a damaged file cannot clear a station that has been turned away."""
 SAVE_EVERY_CAPTURES = 12
 DAY_S = 20 * 3600
 
 
 def _load_or_start_memory(folder: Path) -> Memory:
-    for path in (folder / WATCH_FILE, folder / SPARE_FILE):
+    for path in (folder / WATCH_FILE, last_good_path(folder / WATCH_FILE)):
         if not path.exists():
             break
         try:
@@ -66,7 +65,8 @@ class Watch:
             return
         save_memory(self._state, self._folder / WATCH_FILE)
         if self._findings() != self._saved_findings:
-            save_memory(self._state, self._folder / SPARE_FILE)
+            # The copy keeps a damaged file from clearing a station that has been turned away.
+            save_memory(self._state, last_good_path(self._folder / WATCH_FILE))
         self._saved_findings = self._findings()
         self._unsaved_captures = 0
 

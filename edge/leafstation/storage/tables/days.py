@@ -54,7 +54,7 @@ class Days(Events):
     def with_last_irrigation(self, day: DailySummary, now: datetime | None = None) -> DailySummary:
         """The summary, telling of the tree's last irrigation even if that came after its midday."""
         until = utc_text((now or datetime.now(timezone.utc)) + CLOCKS_MAY_DIFFER_BY)
-        last = next(iter(self.irrigations(1, day.region, max(until, time_of(day)))), None)
+        last = self.last_irrigation(day.region, max(until, time_of(day)))
         if last_irrigation(day) == (last and replace(last, region=None)):
             return day
         first_date = date.fromisoformat(day.date) - AWAITED_FOR

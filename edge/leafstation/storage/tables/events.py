@@ -27,6 +27,9 @@ class Events(Tables):
         )
         return found[-limit:] if limit > 0 else found
 
+    def last_irrigation(self, region: str, until: str) -> Irrigation | None:
+        return next(iter(self.irrigations(1, region, until)), None)
+
     def events(self, kind: Kind | None = None) -> list[Event]:
         """Of one kind or of all, oldest first."""
         query = "SELECT time, kind, subject, detail FROM events WHERE ?1 IS NULL OR kind = ?1 ORDER BY time"

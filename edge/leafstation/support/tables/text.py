@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 from leafstation.support.errors import InputError
 
@@ -16,6 +16,8 @@ END_CHARACTERS = 128_000
 MIDDLE_SLICES = 16
 SLICE_CHARACTERS = 3_000
 SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+
+Row = TypeVar("Row")
 
 
 @contextmanager
@@ -80,5 +82,5 @@ def split_cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.replace("\0", "\ufffd")], delimiter=separator, skipinitialspace=separator != "\t"))
 
 
-def in_batches(lines: Iterator[str], size: int) -> Iterator[list[str]]:
-    return iter(lambda: list(itertools.islice(lines, size)), [])
+def in_batches(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
+    return iter(lambda: list(itertools.islice(rows, size)), [])
