@@ -18,11 +18,14 @@ START_WITHIN_S = 5
 def _token(path: Path) -> str:
     """Only the station makes its tokens, so that they are its own files. One that is just starting is waited for."""
     deadline_s = time.monotonic() + START_WITHIN_S
-    while not path.exists():
-        if time.monotonic() > deadline_s:
-            raise InputError(f"{path}: the station has not made its links yet; start it first")
-        time.sleep(0.1)
-    return path.read_text(encoding="utf-8-sig").strip()
+    while time.monotonic() < deadline_s:
+        try:
+            return path.read_text(encoding="utf-8-sig").strip()
+        except PermissionError:
+            raise InputError(f"{path}: may not be read; run 'leafstation links' with sudo") from None
+        except FileNotFoundError:
+            time.sleep(0.1)
+    raise InputError(f"{path}: the station has not made its links yet; start it first")
 
 
 @click.command()
