@@ -80,7 +80,7 @@ def test_a_refused_shutdown_is_told_and_keeps_its_alarm(board):
 def test_without_the_helper_the_error_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setattr("leafstation.equipment.sleep_helper.SOCKET", Path("none.sock"))
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match=r"run deploy/install\.sh, or set power\.sleep_command"):
+    with pytest.raises(InputError, match="install the station again"):
         check_helper()
 
 

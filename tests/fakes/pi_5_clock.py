@@ -1,4 +1,4 @@
-"""A Pi 5's clock as files, and the real sleep helper over them. The helper cannot reach the real systemctl."""
+"""A Pi 5's clock as files, and the real sleep helper over them. The helper cannot reach the real systemctl or date."""
 
 import shutil
 import socket
@@ -15,6 +15,8 @@ class Pi5:
     def __init__(self, folder):
         self.rtc, self.program, self._bin = folder / "rtc0", folder / "program", folder / "bin"
         self._calls = folder / "systemctl-calls"
+        self._clock_calls = folder / "clock-calls"
+        self.synchronised = folder / "synchronized"
         self._helpers = []
         self.clock_s = int(time.time()) + 40
         for path in (self.rtc, self.program, self._bin):
@@ -24,6 +26,9 @@ class Pi5:
         for tool in ("bash", "cat", "flock", "grep", "sleep"):
             (self._bin / tool).symlink_to(shutil.which(tool))
         self._calls.touch()
+        self._clock_calls.touch()
+        for program in ("date", "hwclock"):
+            self.fake(program, f'echo "{program} $*" >> {self._clock_calls}')
         self.fake("rpi-eeprom-config", "echo '[all]'; echo POWER_OFF_ON_HALT=1")
         self.fake("systemctl", f'echo "$* with the alarm at $(cat {self.rtc}/wakealarm)" >> {self._calls}')
 
@@ -34,6 +39,10 @@ class Pi5:
     @property
     def power_offs(self):
         return [call for call in self._calls.read_text().splitlines() if "--dry-run" not in call]
+
+    @property
+    def clock_settings(self):
+        return self._clock_calls.read_text().splitlines()
 
     @contextmanager
     def listening(self, path):
@@ -53,7 +62,12 @@ class Pi5:
                     helper.wait()
 
     def _serve(self, listener):
-        environment = {"PATH": self._bin, "RTC": self.rtc, "PROGRAM": self.program}
+        environment = {
+            "PATH": self._bin,
+            "RTC": self.rtc,
+            "PROGRAM": self.program,
+            "SET_BY_TIME_SERVER": self.synchronised,
+        }
         with suppress(OSError):
             while True:
                 with listener.accept()[0] as client:

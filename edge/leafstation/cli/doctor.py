@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from leafstation.doctor.examination import Finding, examine
-from leafstation.report.controls import control_for
 from leafstation.settings.config_file import load_config
 from leafstation.support.command_line import PATH, config_option, printable
 
@@ -14,8 +13,7 @@ COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 
 def _with_its_command(finding: Finding) -> str:
-    control = None if finding.mark == "ok" else control_for(finding.reason, finding.part)
-    hints = [finding.reason.code if finding.reason else "", control.in_terminal if control else ""]
+    hints = [finding.reason.code if finding.reason else "", finding.control.in_terminal if finding.control else ""]
     return f"{finding.text} ({'; '.join(filter(None, hints))})" if any(hints) else finding.text
 
 

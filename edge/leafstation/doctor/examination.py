@@ -25,6 +25,7 @@ from leafstation.records.frames import Capture
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason, Severity
 from leafstation.records.summary import DailySummary
+from leafstation.report.controls import Control, control_for
 from leafstation.settings.config import StationConfig
 from leafstation.settings.outlines import with_carried_outlines
 from leafstation.settings.remote_changes import describe_changes
@@ -51,6 +52,11 @@ class Finding:
     """A note means that the station works, but less well than it could."""
     text: str
     reason: Reason | None = None
+
+    @property
+    def control(self) -> Control | None:
+        """Where it is mended."""
+        return None if self.mark == "ok" else control_for(self.reason, self.part)
 
 
 def examine(
@@ -206,7 +212,7 @@ class _Examination:
         if capture:
             self._capture = replace(capture, plate_temp_c=plate_c)
         if plate_c is None:
-            yield "FAIL", "nothing gives its temperature; choose its thermometer, or add plate_temp to the weather"
+            yield "FAIL", "nothing gives its temperature; connect its thermometer, and choose it among the sensors"
         elif not plate.polygon:
             yield "FAIL", "it is not drawn", Reason.NO_REFERENCE
         else:
@@ -217,7 +223,6 @@ class _Examination:
             yield "FAIL", Reason.NOT_CALIBRATED.sentences, Reason.NOT_CALIBRATED
             return
         if not self._site or not self._capture or not self._segmenter:
-            yield "note", "it cannot be tried until the failures above are mended"
             return
         measurement = measure(self._capture, self._air, self._site.as_on_its_first_day(), self._segmenter)
         if measurement.findings.misfit:
@@ -264,7 +269,7 @@ class _Examination:
         if Clock(self._config).trusted():
             yield "ok", f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M} UTC"
         else:
-            yield "note", "it is not set, so readings wait for it; let it reach a time server, or fit a clock battery"
+            yield "note", "it is not set, so readings wait for it; set it by a phone, or let it reach a time server"
 
     def disk(self) -> Iterator[Result]:
         folder = self._config.station.data_dir

@@ -1,4 +1,4 @@
-"""Whether this computer's date can be trusted."""
+"""Whether this computer's date can be trusted, and setting it."""
 
 import ctypes
 import time
@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timezone
 from pathlib import Path
 
+from leafstation.equipment.sleep_helper import set_clock_by_helper
 from leafstation.settings.config import StationConfig
 from leafstation.support.atomic import write_atomically
 
@@ -45,6 +46,12 @@ class Clock:
             self._trusted = True
             self._remember_for_this_boot()
         return self._trusted
+
+    def set(self, time_s: int) -> None:
+        """To so many seconds since 1970. The running station then trusts it too."""
+        set_clock_by_helper(time_s)
+        if not self.trusted():  # Nothing else tells of it on a board without a clock chip.
+            write_atomically(self._trusted_boot_file, BOOT_ID.read_bytes())
 
     @staticmethod
     def since_boot() -> tuple[str, float]:

@@ -1,4 +1,4 @@
-"""Ask the root helper, deploy/sleep-helper.sh, to set a Pi 5's alarm and switch the board off."""
+"""Ask the root helper, deploy/sleep-helper.sh, to set the clock, or to set a Pi 5's alarm and switch the board off."""
 
 import socket
 from pathlib import Path
@@ -25,6 +25,11 @@ def switch_off_by_helper(sleep_s: int) -> None:
     _ask(str(sleep_s))
 
 
+def set_clock_by_helper(time_s: int) -> None:
+    """`time_s` counts from 1970. Raises InputError with its reason if the clock stays as it was."""
+    _ask(f"@{time_s}")
+
+
 def _ask(request: str) -> None:
     try:
         with socket.socket(socket.AF_UNIX) as connection:
@@ -36,9 +41,8 @@ def _ask(request: str) -> None:
     except PermissionError:
         raise InputError(f"{SOCKET}: permission denied; run this as the station's user") from None
     except OSError as error:
-        advice = "run deploy/install.sh, or set power.sleep_command"
-        raise InputError(f"{SOCKET}: the sleep helper cannot be reached ({error}); {advice}") from None
+        raise InputError(f"the station's helper cannot be reached ({error}); install the station again") from None
     if answer.startswith(WAIT):
         raise HeldOnError(answer.removeprefix(WAIT))
     if answer != "ok":
-        raise InputError(answer or "the sleep helper gave no answer; see journalctl -u 'leafstation-sleep@*'")
+        raise InputError(answer or "the station's helper gave no answer; if this lasts, install the station again")

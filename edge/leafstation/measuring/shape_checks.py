@@ -252,7 +252,7 @@ class ShapeTrial:
             return replace(check, problem=self._reported(Reason.PLATE_HOT), may_be_drawn_right=True)
         problem = (
             f"reads {abs(seen_c - true_c):.1f} K from its thermometer; draw it on the plate, and check that the "
-            "thermometer is stuck to it. If both are right, run 'leafstation-calibrate temperature'"
+            "thermometer is stuck to it. If both are right, have the thermal camera calibrated or replaced"
         )
         return replace(check, problem=problem)
 

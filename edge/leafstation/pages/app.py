@@ -11,6 +11,7 @@ from werkzeug.wrappers import Response
 from leafstation.pages import (
     backups,
     checking,
+    clock,
     equipment,
     levels,
     place,
@@ -39,7 +40,7 @@ def site_app(read_station: Callable[[], Station], looking_token: str | None) -> 
     app = flask.Flask(__name__)
     app.config.update(READ_STATION=read_station, LOOKING_TOKEN=looking_token, MAX_CONTENT_LENGTH=MAX_POST_BYTES)
     serve_shared_scripts(app)
-    keeper_routes = [steps, place, equipment, watered_days, levels, telling, power, recording, backups]
+    keeper_routes = [steps, place, equipment, watered_days, levels, telling, power, clock, recording, backups]
     for routes in (looking_routes(), *camera_routes(), checking.routes(), *(one.routes for one in keeper_routes)):
         app.register_blueprint(routes)
     app.before_request(_check_rights)

@@ -16,7 +16,7 @@ from leafstation.pages.slow_work import SlowWork
 from leafstation.pages.station import Station
 from leafstation.pages.steps import show_step
 from leafstation.report.browser_language import browser_language
-from leafstation.report.controls import CHECK, Control, control_for
+from leafstation.report.controls import CHECK, Control
 from leafstation.report.failing_parts import translated_problems
 from leafstation.report.language import translatable
 
@@ -49,12 +49,8 @@ class Line(NamedTuple):
 
 def _line(finding: Finding) -> Line:
     part = say(PART_NAMES[finding.part]) if finding.part in PART_NAMES else finding.part
-    is_sound = finding.mark == "ok"
-    text = "" if is_sound and finding.part not in TELLING_WHEN_SOUND else browser_language().retell(finding.text)
-    waits_for_others = finding.part == "calibration" and finding.mark == "note" and not finding.reason
-    return Line(
-        part, finding.mark, text, None if is_sound or waits_for_others else control_for(finding.reason, finding.part)
-    )
+    is_told = finding.mark != "ok" or finding.part in TELLING_WHEN_SOUND
+    return Line(part, finding.mark, browser_language().retell(finding.text) if is_told else "", finding.control)
 
 
 def _lines(findings: list[Finding]) -> list[Line]:
@@ -62,9 +58,7 @@ def _lines(findings: list[Finding]) -> list[Line]:
     lines = [_line(finding) for finding in findings if finding.part != "verdict"]
     for problem in translated_problems(this_station().status.get("problems", {}), browser_language()):
         if not any(problem.text in line.text for line in lines):
-            lines.append(
-                Line(problem.part, "note", problem.text, None if problem.control == CHECK else problem.control)
-            )
+            lines.append(Line(problem.part, "note", problem.text, problem.control))
     lines += [_line(finding) for finding in findings if finding.part == "verdict"]
     return list(dict.fromkeys(lines))
 

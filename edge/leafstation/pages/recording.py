@@ -94,12 +94,15 @@ def _typed_recording(what: str) -> Recording:
 def _typed_moment() -> datetime:
     """An empty field means now, so that a page which has lain open does not record the time at which it was opened."""
     station = this_station()
-    if not typed_text("time"):
-        if (station.status.get("health") or {}).get("clock") == "unverified":
-            raise InputError(say("The station's clock is not set, so give the time."))
-        return station.now
+    moment = _typed_time() if typed_text("time") else station.now
+    if moment >= station.now and station.lacks_clock:
+        raise InputError(say("Set the station's clock first."))
+    return moment
+
+
+def _typed_time() -> datetime:
     try:
-        moment = on_local_clock(datetime.fromisoformat(typed_text("time")), station.settings.station)
+        moment = on_local_clock(datetime.fromisoformat(typed_text("time")), this_station().settings.station)
     except (ValueError, OverflowError):
         raise InputError(say("Give both the day and the time.")) from None
     check_year(moment)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from leafstation.cameras.base import CameraError
+from leafstation.equipment.clock import Clock
 from leafstation.equipment.control_client import ask_last_seen, ask_status
 from leafstation.equipment.live_cameras import capture_from_station
 from leafstation.equipment.site import load_site_or_copies
@@ -52,6 +53,10 @@ class Station:
     def config(self) -> StationConfig:
         assert isinstance(self.settings, StationConfig)
         return self.settings
+
+    @property
+    def lacks_clock(self) -> bool:
+        return self.can_run and not Clock(self.config).trusted()
 
     def capture(self) -> Capture:
         """New frames. Only the station opens the cameras, so this waits while it takes up new settings."""

@@ -4,6 +4,8 @@ addEventListener("pageshow", () => { isSent = false; });
 addEventListener("submit", (event) => {
   if (isSent) event.preventDefault();
   isSent = true;
+  const phoneTime = event.target.elements.time_s;
+  if (phoneTime) phoneTime.value = Date.now() / 1000;
 });
 
 for (const button of document.querySelectorAll(".all-or-none")) {

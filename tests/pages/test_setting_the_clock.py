@@ -1,0 +1,70 @@
+"""A station with no time server and no clock cell, its keeper's phone, and the real root helper over a fake board."""
+
+import time
+
+import pytest
+
+from fakes.pi_5_clock import pi_5
+from helpers.keeper import Keeper
+from helpers.stations import write_config
+from helpers.stored_days import make_station
+from leafstation.equipment import clock
+from leafstation.settings.config_file import load_config
+
+UNSET = "clock is not set"
+
+
+@pytest.fixture
+def board(tmp_path, monkeypatch):
+    with pi_5(tmp_path, monkeypatch) as board:
+        yield board
+
+
+@pytest.fixture
+def keeper(tmp_path, board, monkeypatch):
+    monkeypatch.setattr(clock, "_kernel_is_synchronised", lambda: False)
+    monkeypatch.setattr(clock, "RTC_SECONDS", tmp_path / "none")
+    monkeypatch.setattr(clock, "SET_BY_TIMESYNCD", board.synchronised)
+    make_station(tmp_path)
+    return Keeper(write_config(tmp_path, camera={"visible": "v4l2", "thermal": "lepton"}, weather={"source": "none"}))
+
+
+def is_trusted(keeper):
+    return clock.Clock(load_config(keeper.config_path)).trusted()
+
+
+def test_an_unset_clock_is_named_and_the_phone_sets_it(keeper, board):
+    assert all(UNSET in keeper.reads(page) for page in ("/watered", "/days", "/settings"))
+    for moment in ("", "2099-07-01T06:30"):
+        assert "Set the station's clock first" in keeper.is_refused("/watered", {"tree": "canopy", "time": moment})
+    now_s = int(time.time())
+    keeper.saves("/clock", {"time_s": now_s})
+    assert board.clock_settings == [f"date --set=@{now_s}", "hwclock --systohc --utc --noadjfile"]
+    assert is_trusted(keeper)
+    assert UNSET not in keeper.reads("/watered")
+    keeper.saves("/watered", {"tree": "canopy"})
+
+
+@pytest.mark.parametrize("time_s", ["", "noon", "0", "1500000000", "9999999999", "1e300", "-1800000000"])
+def test_a_phone_whose_own_date_is_wrong_sets_nothing(keeper, board, time_s):
+    keeper.is_refused("/clock", {"time_s": time_s})
+    assert (board.clock_settings, is_trusted(keeper)) == ([], False)
+
+
+def test_a_clock_that_could_not_be_set_is_not_trusted(keeper, board):
+    board.fake("date", "exit 1")
+    assert "could not be set" in keeper.is_refused("/clock", {"time_s": int(time.time())})
+    assert not is_trusted(keeper)
+
+
+def test_a_board_without_a_clock_chip_is_set_too(keeper, board):
+    (board.rtc / "name").unlink()
+    board.fake("hwclock", "exit 1")
+    keeper.saves("/clock", {"time_s": int(time.time())})
+    assert is_trusted(keeper)
+
+
+def test_a_time_server_is_not_overruled(keeper, board):
+    board.synchronised.touch()
+    assert "time server" in keeper.is_refused("/clock", {"time_s": int(time.time())})
+    assert board.clock_settings == []
