@@ -9,11 +9,12 @@ from onnx.helper import make_node
 from onnx.numpy_helper import to_array
 
 from leafstation.support.arrays import Array
-from leafstation_models.exporting.graphs import SAME_LENGTH, THE_REST, constant, replace_nodes
+from leafstation_models.exporting.graphs import SAME_LENGTH, THE_REST, constant, makers_of, replace_nodes
 
-CORNERS = ((0, 0), (0, 1), (1, 0), (1, 1))
-"""Each as its row and column in a cell."""
-SWITCHES = "corners/switches"
+ROWS = (0, 1)
+"""Of a cell. One convolution does both corners of a row, because onnxruntime works on 16 channels at a time."""
+SWITCHES = ("corners/0/switches", "corners/1/switches")
+"""For each row, those of its two corners as a batch of two."""
 
 
 def pool_by_corners(graph: onnx.GraphProto, pool_layer: str, unpool_layer: str) -> None:
@@ -24,61 +25,66 @@ def pool_by_corners(graph: onnx.GraphProto, pool_layer: str, unpool_layer: str) 
         return found
 
     weights = {entry.name: to_array(entry) for entry in graph.initializer}
-    makers = {output: node for node in graph.node for output in node.output}
     convolve, pool = node_of(pool_layer, "Conv"), node_of(pool_layer, "MaxPool")
-    dequantize = makers[node_of(unpool_layer, "Resize").input[0]]
+    dequantize = makers_of(graph)[node_of(unpool_layer, "Resize").input[0]]
     spread = node_of(unpool_layer, "ConvTranspose")
     replace_nodes(
         graph, {pool.name: _pooling(convolve, pool, weights), spread.name: _unpooling(dequantize, spread, weights)}
     )
 
 
-def _for_each_corner(kernels: Array) -> list[Array]:
-    """4×4 kernels that, at a stride of two, do at one corner of each cell what the 3×3 ones do there."""
-    return [np.pad(kernels, [(0, 0), (0, 0), (row, 1 - row), (column, 1 - column)]) for row, column in CORNERS]
+def _for_both_corners(kernels: Array) -> Array:
+    """3×4 kernels that, at a stride of two, do at a row's left and right corner what the 3×3 ones do there."""
+    return np.concatenate([np.pad(kernels, [(0, 0), (0, 0), (0, 0), sides]) for sides in ((0, 1), (1, 0))])
+
+
+def _over_row(operator: str, row: int, inputs: list[str], output: str) -> onnx.NodeProto:
+    """A convolution, or a transposed one, between the full-size map and that row of each of its cells."""
+    return make_node(operator, inputs, [output], strides=[2, 2], pads=[1 - row, 1, row, 1])
 
 
 def _pooling(convolve: onnx.NodeProto, pool: onnx.NodeProto, weights: dict[str, Array]) -> list[onnx.NodeProto]:
-    """Nodes that give the same maxima as `pool`, and the switches of the four corners as a batch of four."""
+    """Nodes that give the same maxima as `pool`, and the switches."""
     photo, kernels, biases = convolve.input
     (maxima,) = pool.output
-    # One convolution does both corners of a row, because onnxruntime works on 16 channels at a time.
-    row_kernels = np.concatenate(_for_each_corner(weights[kernels])[:2])[:, :, :3]
-    nodes = [constant("corners/kernels", row_kernels), constant("corners/biases", np.tile(weights[biases], 2))]
-    corners = [f"corners/{row}{column}" for row, column in CORNERS]
-    for row, both_corners in enumerate((corners[:2], corners[2:])):
-        inputs = [photo, "corners/kernels", "corners/biases"]
-        nodes += [
-            make_node("Conv", inputs, [f"corners/{row}"], strides=[2, 2], pads=[1 - row, 1, row, 1]),
-            make_node("Split", [f"corners/{row}"], both_corners, axis=1, num_outputs=2),
-        ]
-    return [
-        *nodes,
-        make_node("Max", corners, [maxima]),
-        *(make_node("Equal", [corner, maxima], [f"{corner}/switch"]) for corner in corners),
-        make_node("Concat", [f"{corner}/switch" for corner in corners], [SWITCHES], axis=0),
+    corners = [[f"corners/{row}/left", f"corners/{row}/right"] for row in ROWS]
+    nodes = [
+        constant("corners/kernels", _for_both_corners(weights[kernels])),
+        constant("corners/biases", np.tile(weights[biases], 2)),
     ]
+    for row in ROWS:
+        nodes += [
+            _over_row("Conv", row, [photo, "corners/kernels", "corners/biases"], f"corners/{row}"),
+            make_node("Split", [f"corners/{row}"], corners[row], axis=1, num_outputs=2),
+        ]
+    nodes.append(make_node("Max", corners[0] + corners[1], [maxima]))
+    for row in ROWS:
+        nodes += [make_node("Equal", [corner, maxima], [f"{corner}/switch"]) for corner in corners[row]]
+        nodes.append(make_node("Concat", [f"{corner}/switch" for corner in corners[row]], [SWITCHES[row]], axis=0))
+    return nodes
 
 
 def _unpooling(dequantize: onnx.NodeProto, spread: onnx.NodeProto, weights: dict[str, Array]) -> list[onnx.NodeProto]:
     """Nodes that give the same as `spread`, from the bytes that `dequantize` reads for the unpooling."""
-    coarse, *scale_and_zero = dequantize.input
-    _, kernels, *bias = spread.input
-    steps = ("one", "flags", "factors", "values", "products", "batch", "shape", "channels", "unpooled", "spreading")
-    one, flags, factors, values, products, batch, shape, channels, unpooled, spreading = (
-        f"corners/{step}" for step in steps
+    coarse, scale, zero = dequantize.input
+    assert weights[zero] == 0, (
+        "a switch that is off gives the byte 0, so that must stand for 0, as it does after a ReLU"
     )
-    return [
-        constant(one, np.array(1, np.float32)),
-        constant(shape, np.array([1, THE_REST, SAME_LENGTH, SAME_LENGTH], np.int64)),
-        constant(spreading, np.concatenate(_for_each_corner(weights[kernels]))),
-        make_node("Cast", [SWITCHES], [flags], to=onnx.TensorProto.UINT8),
-        # onnxruntime runs the next four as one multiplication of bytes.
-        make_node("DequantizeLinear", [flags, one], [factors]),
-        make_node("DequantizeLinear", [coarse, *scale_and_zero], [values]),
-        make_node("Mul", [values, factors], [products]),
-        make_node("QuantizeLinear", [products, *scale_and_zero], [batch]),
-        make_node("Reshape", [batch, shape], [channels]),
-        make_node("DequantizeLinear", [channels, *scale_and_zero], [unpooled]),
-        make_node("ConvTranspose", [unpooled, spreading, *bias], spread.output, strides=[2, 2], pads=[1, 1, 1, 1]),
+    _, kernels, bias = spread.input
+    nodes = [
+        constant("corners/shape", np.array([1, THE_REST, SAME_LENGTH, SAME_LENGTH], np.int64)),
+        constant("corners/spreading", _for_both_corners(weights[kernels])),
+        constant("corners/half_bias", weights[bias] / 2),
     ]
+    for row in ROWS:
+        flags, batch, channels, unpooled, logits = (
+            f"corners/{row}/{step}" for step in ("flags", "batch", "channels", "unpooled", "logits")
+        )
+        nodes += [
+            make_node("Cast", [SWITCHES[row]], [flags], to=onnx.TensorProto.UINT8),
+            make_node("Mul", [coarse, flags], [batch]),
+            make_node("Reshape", [batch, "corners/shape"], [channels]),
+            make_node("DequantizeLinear", [channels, scale], [unpooled]),
+            _over_row("ConvTranspose", row, [unpooled, "corners/spreading", "corners/half_bias"], logits),
+        ]
+    return [*nodes, make_node("Add", [f"corners/{row}/logits" for row in ROWS], spread.output)]

@@ -15,6 +15,16 @@ def constant(name: str, value: Array) -> onnx.NodeProto:
     return onnx.helper.make_node("Constant", [], [name], value=onnx.numpy_helper.from_array(value))
 
 
+def makers_of(graph: onnx.GraphProto) -> dict[str, onnx.NodeProto]:
+    """The node that makes each map, by the map's name."""
+    return {name: node for node in graph.node for name in node.output}
+
+
+def users_of(graph: onnx.GraphProto) -> dict[str, onnx.NodeProto]:
+    """The last node that reads each map, by the map's name."""
+    return {name: node for node in graph.node for name in node.input}
+
+
 def replace_nodes(graph: onnx.GraphProto, replacements: Mapping[str, list[onnx.NodeProto]]) -> None:
     """Put other nodes in place of the named ones, and drop the nodes and weights that the output no longer needs."""
     nodes = [new for node in graph.node for new in replacements.get(node.name, [node])]

@@ -16,6 +16,7 @@ from leafstation.support.arrays import Array
 from leafstation.vision.segmenter import ModelInput
 from leafstation_models.exporting.corner_maps import pool_by_corners
 from leafstation_models.exporting.int8_doubling import double_by_copying
+from leafstation_models.exporting.int8_switches import compare_bytes
 from leafstation_models.networks.leaf_segnet import LeafSegNet
 
 
@@ -86,6 +87,7 @@ def quantize(float_path: Path, float_layers: Sequence[str], photos: Sequence[Arr
     logging.disable(logging.NOTSET)
     model = onnx.load(path)
     double_by_copying(model, float_nodes)
+    compare_bytes(model.graph, float_nodes)
     if float_layers == LeafSegNet.float_layers:
         pool_by_corners(model.graph, *(f"/network/{layer}" for layer in float_layers))
     onnx.helper.set_model_props(model, metadata)

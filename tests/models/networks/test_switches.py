@@ -110,10 +110,12 @@ def operators(path):
     return [node.op_type for node in onnx.load(path).graph.node]
 
 
-@pytest.mark.parametrize(("step", "tolerance"), [("double_by_copying", 0), ("pool_by_corners", 1e-6)])
+@pytest.mark.parametrize(
+    ("step", "tolerance"), [("double_by_copying", 0), ("compare_bytes", 0), ("pool_by_corners", 1e-6)]
+)
 def test_rewriting_the_graph_changes_no_answer(trees, export, step, tolerance):
     rewritten, plain = export(), export(step)
-    assert "Resize" in operators(plain)
+    assert operators(plain) != operators(rewritten)
     assert "Resize" not in operators(rewritten)
     upright = trees[0][0].pixels.swapaxes(0, 1).copy()
     answers = (OnnxSegmenter(path).leaf_probability(upright) for path in (rewritten, plain))
