@@ -70,7 +70,7 @@ def test_the_station_imports_neither_torch_nor_the_other_packages():
         "print(*{name.split('.')[0] for name in sys.modules})"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", check], text=True).split())
-    assert "onnxruntime" in loaded
+    assert "cv2" in loaded
     assert not loaded & {"torch", "leafstation_calibration", "leafstation_models"}
 
 

@@ -137,4 +137,6 @@ def taken_at(image: Image.Image) -> datetime | None:
 
 
 def write_image(path: Path, pixels: Array) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, pixels)[1].tobytes())
+    # Every PNG written here is a mask, which is both smaller and quicker without a filter.
+    options = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE] if path.suffix == ".png" else []
+    path.write_bytes(cv2.imencode(path.suffix, pixels, options)[1].tobytes())

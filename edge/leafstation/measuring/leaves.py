@@ -290,6 +290,5 @@ def _leaves_within(
     doubts = view.alignment.doubts
     if mask_sd_k > canopy.DOUBTFUL_MASK_SD_K:
         doubts = (*doubts, Reason.DOUBTFUL_MASK)
-    return RegionLeaves(
-        fraction, leaves, green_share=green_share(view.colour[leaves.used]), mask_sd_k=mask_sd_k, doubts=doubts
-    )
+    colours = np.compress(leaves.used.ravel(), view.colour.reshape(-1, 3), axis=0)  # Indexing is five times slower.
+    return RegionLeaves(fraction, leaves, green_share=green_share(colours), mask_sd_k=mask_sd_k, doubts=doubts)

@@ -7,7 +7,6 @@ from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from leafstation.records.frames import Photo
 from leafstation.support.arrays import Array, Size, size_of
@@ -111,6 +110,8 @@ def shipped_model_path() -> Path:
 class OnnxSegmenter:
     def __init__(self, path: Path | None = None, threads: int = 1, provider: str = "cpu", frugal: bool = False) -> None:
         """`frugal` frees the working memory after each photo, which is slower."""
+        import onnxruntime  # Here, since many a process needs this module and no model.
+
         if PROVIDERS[provider][0] not in onnxruntime.get_available_providers():
             raise InputError(
                 f"model.provider: this onnxruntime has no {provider}; install its GPU build, or choose cpu"
@@ -145,8 +146,10 @@ class OnnxSegmenter:
 
 
 def is_dark(pixels: Array) -> bool:
-    """By each pixel's middle colour, so that a camera which has lost one colour is not taken for the night."""
-    return bool(np.mean(np.median(sampled_colours(pixels), axis=1) >= DARK_LEVEL) < 0.01)
+    """Two colours of three will do, so that a camera which has lost one is not taken for the night."""
+    blue, green, red = sampled_colours(pixels).T >= DARK_LEVEL
+    has_two_bright_colours = (blue & green) | (blue & red) | (green & red)
+    return bool(has_two_bright_colours.mean() < 0.01)
 
 
 def find_leaves(segmenter: Segmenter, photo: Photo) -> Array:
