@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from leafstation.support.command_line import PATH, program
+from leafstation.support.command_line import PATH, page_options, printable, program
 from leafstation.support.errors import InputError
-from leafstation_models.labelling.command import label
 
 POSITIVE = click.FloatRange(min=0, min_open=True)
 COUNT = click.IntRange(min=1)
 PAPER_ONLY = ("depth", "clahe", "no_augment", "crop_px")
+LABELLING_PORT = 8190
 
 
 @contextmanager
@@ -55,7 +55,24 @@ def main() -> None:
     """Label photos, and train, adapt, export and score leaf models."""
 
 
-main.add_command(label)
+@main.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="FOLDER")
+@click.option("--model", type=PATH, metavar="FILE", help="The model to start masks from. Default: the shipped one.")
+@page_options
+def label(paths: tuple[Path, ...], model: Path | None, host: str, port: int | None) -> None:
+    """Draw leaf masks in a browser. They go to FOLDER/masks.
+
+    FOLDER holds photos, or is a station's data folder or its archive. Files of one folder can be named instead.
+    """
+    with _train_extra():
+        from leafstation.web.editor import serve_editor
+        from leafstation_models.labelling.app import labelling_app
+        from leafstation_models.labelling.workspace import Workspace
+
+    workspace = Workspace(paths)
+    for note in workspace.notes():
+        click.echo(printable(note), err=True)
+    serve_editor(labelling_app(workspace, model), host, port, LABELLING_PORT)
 
 
 @main.command()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from leafstation.support.arrays import Array
 from leafstation.support.errors import InputError
+from leafstation_models.data.datasets import photo_folder
 from leafstation_models.data.tables import read_rows, whole_numbers
 
 BOXES_FILE = "boxes.csv"
@@ -34,12 +35,12 @@ class Box:
 def read_boxes(folder: Path) -> dict[Path, list[Box]]:
     """boxes.csv (image, x0, y0, x1, y1, label) by photo. The photos are beside it, or in images/."""
     path = folder / BOXES_FILE
-    photo_folder = folder / "images" if (folder / "images").is_dir() else folder
+    photos = photo_folder(folder)
     boxes = defaultdict(list)
     for row in read_rows(path, ("image", *CORNER_COLUMNS, "label")):
         x0, y0, x1, y1 = whole_numbers(path, row, CORNER_COLUMNS)
         box = Box(row["label"].lower(), min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
-        boxes[photo_folder / row["image"]].append(box)
+        boxes[photos / row["image"]].append(box)
     if not boxes:
         raise InputError(f"{path}: lists no box; add a row for each")
     return boxes
