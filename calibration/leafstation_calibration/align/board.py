@@ -113,7 +113,7 @@ def _versions(values: Array, sides_px: tuple[int, ...]) -> Iterator[Array]:
     """Yields 8-bit pictures for the detectors: at each size, plain and with local contrast, and each in negative."""
     low, high = np.percentile(values, (0.5, 99.5))
     levels = np.clip((values - low) / (high - low + 1e-6) * 255, 0, 255).astype(np.float32)
-    for side_px in sides_px:
+    for side_px in dict.fromkeys(sides_px):
         scale = side_px / max(values.shape)
         size = round(values.shape[1] * scale), round(values.shape[0] * scale)
         image = np.clip(

@@ -144,6 +144,7 @@ def test_the_printed_board_gives_the_mapping_at_the_canopy_s_distance(calibrate,
 
 
 def test_a_scene_without_the_board_says_so(calibrate, pair, tmp_path):
+    """Of circles, since the search for squares takes twenty times as long to find nothing."""
     assert "in 0 photos and 0 thermal frames" in calibrate.error(
-        "align", pair, "--board", "4x6", "--out", tmp_path / "c.json"
+        "align", pair, "--board", "4x6", "--circles", "--out", tmp_path / "c.json"
     )
