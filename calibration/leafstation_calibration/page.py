@@ -12,7 +12,7 @@ from leafstation.equipment.live_cameras import live_captures
 from leafstation.files.captures import read_capture
 from leafstation.files.pairs import Pair
 from leafstation.pages.editor.routes import editor_page, editor_routes
-from leafstation.pages.editor.session import Session, Shot, without_method
+from leafstation.pages.editor.session import Session, Shot
 from leafstation.records.frames import Capture
 from leafstation.settings.site import CALIBRATION_FILE
 from leafstation.support.command_line import log_to_stderr
@@ -50,7 +50,7 @@ def page_app(job: Job, part: str, has_config: bool) -> Iterator[flask.Flask]:
         if job.pairs:
             take_shot = partial(_shot_from_files, job.pairs[0])
         else:
-            grab = stack.enter_context(live_captures(without_method(job.station)))
+            grab = stack.enter_context(live_captures(job.station.without_method()))
             weather = stack.enter_context(closing(open_weather(job.station)))
             take_shot = partial(_shot_from_cameras, grab, weather)
         shot = take_shot()

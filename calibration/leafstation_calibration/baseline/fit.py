@@ -53,7 +53,7 @@ def fit_baseline(record: Record, settings: Settings, upper_k: float | None) -> t
     from_trend_k = used.above_air_k - intercept_k - slope_k_kpa * used.vpd_kpa
     is_usual = np.abs(from_trend_k) <= OUTLIER_SIGMAS * max(robust_sd(from_trend_k), MIN_SCATTER_K)
     days = _model_days(used.where(is_usual), is_bare)
-    model = learn(prior_for(Site(settings)), days, [0] * len(days))
+    model = learn(prior_for(Site(settings.without_method())), days, [0] * len(days))
     source = f"fitted to {len(used)} observations over {len(days)} days, from {record.source}"
     baseline = line_of(model, is_bare, source, [hour for day in days for hour in day.midday])
     (line,) = baseline.lines

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import date, timedelta
 from itertools import groupby
 
 import numpy as np
@@ -13,9 +13,12 @@ from leafstation.records.message import parse_utc, utc_text
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason, Severity
 from leafstation.settings.config import StationConfig
+from leafstation.settings.site import Site
 from leafstation.storage.store import open_store_to_read
+from leafstation.storage.stored_record import EARLIEST_DAY
 from leafstation.support.errors import InputError
-from leafstation.weather.logger.timestamps import DAY_S
+from leafstation.verdicts.rows import solar_date, solar_midnight
+from leafstation.weather.logger.timestamps import EPOCH
 from leafstation_calibration.baseline.observations import (
     MIN_LESSON_VPD_KPA,
     NOT_MIDDAY,
@@ -32,15 +35,15 @@ from leafstation_calibration.left_out import Cause, LeftOut
 
 SIMULATED = Cause("simulated", "add days of real readings", is_expected=True)
 SUSPECT_READINGS = 2
-EARLIEST_DAY = date(1970, 1, 2)
 LATEST_DAY = date(2999, 1, 1)
 
 
 def from_store(config: StationConfig, region: str | None, period: Period) -> Record:
-    longitude_deg = config.station.longitude
-    start = _solar_midnight(max(period.first or EARLIEST_DAY, EARLIEST_DAY), longitude_deg)
-    end = _solar_midnight(min(period.last or LATEST_DAY, LATEST_DAY) + timedelta(1), longitude_deg)
-    sieve = _ReadingFilter(longitude_deg, may_have_plate(config))
+    site = Site(config.without_method())
+    first = max(period.first or EARLIEST_DAY, EARLIEST_DAY)
+    last = min(period.last or LATEST_DAY, LATEST_DAY)
+    start, end = (utc_text(solar_midnight(day, site)) for day in (first, last + timedelta(1)))
+    sieve = _ReadingFilter(site, may_have_plate(config))
     with open_store_to_read(config.station.data_dir) as store:
         latest = store.latest()
         require_one_tree({reading.region for reading in latest}, region)
@@ -52,22 +55,18 @@ def from_store(config: StationConfig, region: str | None, period: Period) -> Rec
     return sieve.record()
 
 
-def _solar_midnight(day: date, longitude_deg: float) -> str:
-    return utc_text(datetime.combine(day, time(), timezone.utc) - timedelta(days=longitude_deg / 360))
-
-
 class _ReadingFilter:
     """Keeps the numbers of the readings that a line can be fitted to, and counts the rest."""
 
-    def __init__(self, longitude_deg: float, site_has_plate: bool) -> None:
-        self._longitude_deg = longitude_deg
+    def __init__(self, site: Site, site_has_plate: bool) -> None:
+        self._site = site
         self._site_has_plate = site_has_plate
         self.rows: dict[bool, list[tuple[float | None, ...]]] = defaultdict(list)
         """By whether they are simulated. Each row holds the fields of `Observations`."""
         self.left_out = LeftOut()
 
     def take(self, readings: Iterable[Reading]) -> None:
-        for day, of_one_day in groupby(readings, self._solar_day):
+        for day, of_one_day in groupby(readings, lambda one: solar_date(parse_utc(one.time or ""), self._site)):
             midday = []
             for reading in of_one_day:
                 if MIDDAY_SOLAR_HOURS[0] <= (reading.solar_hour or 0) <= MIDDAY_SOLAR_HOURS[1]:
@@ -80,7 +79,7 @@ class _ReadingFilter:
                 if cause:
                     self.left_out.add(cause)
                 else:
-                    self.rows[reading.simulated].append(self._row(day, reading))
+                    self.rows[reading.simulated].append(self._row((day - EPOCH).days, reading))
 
     def record(self) -> Record:
         real, simulated = self.rows[False], self.rows[True]
@@ -89,10 +88,6 @@ class _ReadingFilter:
         source = "simulated readings" if simulated and not real else "the station's readings"
         columns = np.array(real or simulated, float).reshape(-1, len(fields(Observations))).T
         return Record(Observations(*columns), self.left_out, "sunlit", hours_are_solar=True, source=source)
-
-    def _solar_day(self, reading: Reading) -> float:
-        assert reading.time
-        return (parse_utc(reading.time).timestamp() / DAY_S + self._longitude_deg / 360) // 1
 
     def _row(self, day: float, reading: Reading) -> tuple[float | None, ...]:
         correction_k = reading.camera_correction_k

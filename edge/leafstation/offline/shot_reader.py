@@ -34,9 +34,9 @@ class ShotReader:
     """Reads files as shots, by one set of settings. It may be used from several threads."""
 
     def __init__(self, settings: Settings, calibration: Path | None, aligned: bool) -> None:
-        self._crop = settings.crop
+        self._method = settings.crop.method
         if settings.crop.method == "references":  # Its surfaces may come only with a mask.
-            settings = settings.model_copy(update={"crop": settings.crop.model_copy(update={"method": "auto"})})
+            settings = settings.without_method()
         site = load_site(settings).aligned_by_scene_if_uncalibrated()
         if calibration:
             site = replace(site, alignment=load_json(Calibration, calibration))
@@ -53,7 +53,7 @@ class ShotReader:
             self.logger = logger
 
     def site_with(self, masks: dict[str, Array] | None) -> Site:
-        return replace(self.site, settings=self.site.settings.model_copy(update={"crop": self._crop}), masks=masks)
+        return replace(self.site, settings=self.site.settings.with_crop(method=self._method), masks=masks)
 
     def read(self, pair: Pair, output_stem: str, conditions: Conditions, masks: DrawnMasks | None) -> Shot:
         capture = read_capture(pair, self.site.settings.thermal)

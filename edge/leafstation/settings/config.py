@@ -1,7 +1,7 @@
 """The settings, and what each may hold. docs/configuration.md explains them."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -20,6 +20,8 @@ from leafstation.support.errors import suggest
 WHOLE_VIEW = "canopy"
 MAX_TREES = 64
 DEFAULT_DATA_DIR = Path("data")
+
+AnySettings = TypeVar("AnySettings", bound="Settings")
 
 
 def _known_crop(name: str) -> str:
@@ -156,6 +158,13 @@ class Settings(Table):
     power: Power = Field(default_factory=Power)
     mqtt: Mqtt | None = None
     notify: Targets = []
+
+    def with_crop(self: AnySettings, **changes: object) -> AnySettings:
+        return self.model_copy(update={"crop": self.crop.model_copy(update=changes)})
+
+    def without_method(self: AnySettings) -> AnySettings:
+        """For drawing or fitting what the method needs, since no `Site` can be made while that is missing."""
+        return self.with_crop(method="auto")
 
     @model_validator(mode="after")
     def _parts_agree(self) -> "Settings":

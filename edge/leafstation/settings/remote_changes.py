@@ -42,8 +42,7 @@ class RemoteChanges(Table):
 
     def applied_to(self, settings: Settings) -> Settings:
         if self.well_watered:
-            crop = settings.crop.model_copy(update={"well_watered": self.well_watered.value})
-            settings = settings.model_copy(update={"crop": crop})
+            settings = settings.with_crop(well_watered=self.well_watered.value)
         if self.alerts:
             settings = settings.model_copy(update={"alerts": self.alerts.value})
         return settings

@@ -111,5 +111,4 @@ def config_on_copies(config: StationConfig) -> StationConfig:
     """The same config, with the last good copies in place of its calibration files."""
     station = config.station.model_copy(update={"data_dir": config.station.data_dir / LAST_GOOD_FOLDER})
     baseline = copy_of_named_baseline(config) if config.crop.baseline else None
-    crop = config.crop.model_copy(update={"baseline": baseline})
-    return config.model_copy(update={"station": station, "crop": crop})
+    return config.with_crop(baseline=baseline).model_copy(update={"station": station})

@@ -52,6 +52,13 @@ def test_a_line_from_a_csv_ignores_outliers_and_is_used(calibrate, leafstation, 
     assert reading["lower_limit_c"] == approx(30 + 2.5 - 1.5 * 2.97, abs=0.1)
 
 
+@pytest.mark.parametrize("method", ["idso", "references", "reference-tree"])
+def test_a_line_is_fitted_whatever_the_config_s_method_still_lacks(calibrate, tmp_path, method):
+    config = write_config(tmp_path, crop={"name": "other", "method": method})
+    calibrate.ok("baseline", write_table(tmp_path, season()), "--config", config, "--timezone", "UTC")
+    assert lines_in(tmp_path / "data/baseline.json")
+
+
 def test_a_fitted_file_gives_the_verdicts_that_the_same_days_would_have_taught(calibrate, leafstation, tmp_path):
     place = "--latitude", 38, "--longitude", -1.13, "--timezone", "UTC"
     watered = list(season())

@@ -30,11 +30,6 @@ class Shot:
         return cls(Frames.of(capture, "the cameras"), capture, weather)
 
 
-def without_method(config: StationConfig) -> StationConfig:
-    """A site cannot be loaded while its method lacks the very shapes that are about to be drawn."""
-    return config.model_copy(update={"crop": config.crop.model_copy(update={"method": "auto"})})
-
-
 def redrawn(site: Site, config: StationConfig, drawing: Drawing) -> Site:
     settings = changes_in_force(config).applied_to(drawing.added_to(config))
     return cameras_class(config.camera).complete_site(replace(site, settings=settings, drawn_on=drawing.visible_size))
@@ -72,7 +67,7 @@ class Session:
     @cached_property
     def _stored_site(self) -> Site:
         assert self.config
-        return load_site_or_copies(without_method(self.config)).site or Site()
+        return load_site_or_copies(self.config.without_method()).site or Site()
 
     def site_with(self, drawing: Drawing) -> Site:
         """The site as the station would load it once `drawing` is saved."""
