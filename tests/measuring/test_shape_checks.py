@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,15 @@ from hypothesis import strategies as st
 
 from helpers.stations import simulated, station_config
 from leafstation.equipment.site import station_site
-from leafstation.measuring.shape_checks import check_shapes, crosses_itself
+from leafstation.measuring.shape_checks import ShapeTrial, crosses_itself
 from leafstation.records.frames import Photo
 from leafstation.records.reasons import Reason
 from leafstation.simulation.rig import DRY_POLYGON, HOMOGRAPHY, PLATE_POLYGON, WET_POLYGON
 from leafstation.support.geometry import polygon_mask, project
+
+
+def check_shapes(*arguments):
+    return ShapeTrial.of(*arguments).checks()
 
 
 def box(left, top, width=32, height=28):
@@ -119,14 +124,25 @@ def test_at_night_nothing_is_called_sound(check, noon):
     assert all("too dark" in each.problem for each in found.values())
 
 
-@given(st.sets(st.integers(0, 35), min_size=4), st.data())
+@given(st.sets(st.integers(0, 179), min_size=4), st.data())
 def test_corners_on_a_circle_cross_unless_they_are_in_order(steps, data):
-    angles = np.radians(10 * np.array(sorted(steps)))
+    angles = np.radians(2 * np.array(sorted(steps)))
     corners = list(zip(100 * np.cos(angles), 100 * np.sin(angles), strict=True))
     assert not crosses_itself(corners)
     first = data.draw(st.integers(0, len(corners) - 2))
     corners[first], corners[first + 1] = corners[first + 1], corners[first]
     assert crosses_itself(corners)
+
+
+def test_a_long_outline_is_tried_to_its_last_corner_in_little_memory():
+    angles = np.linspace(0, 6.28, 2000)
+    corners = list(zip(100 * np.cos(angles), 100 * np.sin(angles), strict=True))
+    tracemalloc.start()
+    found = [crosses_itself(one) for one in (corners, [*corners[:-2], corners[-1], corners[-2]], [*corners, (0, 200)])]
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert found == [False, True, True]
+    assert peak_bytes < 5_000_000
 
 
 def test_two_trees_on_one_crown_are_refused_and_neighbours_are_not(check):

@@ -2,9 +2,12 @@
 
 import socket
 import sqlite3
+import subprocess
+import sys
 import urllib.request
 from contextlib import ExitStack, closing
 from datetime import timedelta
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import cv2
@@ -78,3 +81,17 @@ def test_after_a_restart_the_picture_is_the_archive_s_newest_that_can_be_read(le
     assert np.count_nonzero(np.abs(picture - np.array(USED_BGR)).max(axis=2) < 40) > 1000
     assert "no newer" not in page_at(config, taken + timedelta(hours=16))
     assert "Picture of" not in page_at(config, taken - timedelta(days=2))
+
+
+def test_the_plain_pages_load_no_library_that_only_other_pages_need(leafstation, tmp_path):
+    leafstation.ok("run", "--once", "--config", write_config(tmp_path))
+    visit = f"""
+import pathlib, sys
+import leafstation.pages.__main__
+from helpers.keeper import KEEPING, Keeper
+keeper = Keeper(pathlib.Path({str(tmp_path / "station.toml")!r}))
+for page in ("/", "/overlay.jpg", "/watered", "/settings"):
+    assert keeper.client.get(page, query_string={{"token": KEEPING}}).status_code == 200
+print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", visit], cwd=Path(__file__).parents[1], text=True).split()
+    assert set(loaded) & {"onnxruntime", "apprise", "paho", "leafstation.doctor"} == set()

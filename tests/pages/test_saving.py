@@ -3,25 +3,32 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from helpers.editor_phone import box
 from helpers.keeper import KEEPING, Keeper
+from helpers.processes import wait_for
 from helpers.stations import write_config
+from helpers.stored_days import words
+from leafstation.aligning import from_points
 from leafstation.aligning.frames import Frames
 from leafstation.aligning.from_points import fit_points
+from leafstation.pages.editor.routes import segmenter_of
 from leafstation.pages.station import Station
 from leafstation.records.frames import Photo
 from leafstation.simulation.rig import DRY_POLYGON, HOMOGRAPHY, PLATE_POLYGON
 from leafstation.support.errors import InputError
 from leafstation.support.geometry import corner_gap_px, project
+from leafstation.vision.segmenter import OnnxSegmenter
 
 OAK = {"kind": "tree", "name": "oak", "polygon": box(90, 50, 200, 250)}
 ELM = {"kind": "tree", "name": "elm", "polygon": box(350, 50, 200, 250), "well_watered": True}
 PLATE = {"kind": "plate", "name": "plate", "polygon": PLATE_POLYGON}
 DRY = {"kind": "dry", "name": "dry", "polygon": DRY_POLYGON}
+CHECK = f"/check?waiting=1&token={KEEPING}"
 POINTS = np.array([(90, 60), (560, 50), (570, 400), (80, 410)], float)
 NAMING_THE_OAK = {
     "alerts": {"periods": [{"from": "07-01", "to": "07-31", "on_above": 0.8, "off_below": 0.6, "region": "oak"}]},
@@ -113,6 +120,29 @@ def test_points_that_no_scene_can_check_do_not_replace_the_alignment_unasked(edi
     assert "11 px from the alignment in use" in said
     assert editor.ask("PUT", "points", body).status_code == 400
     assert editor.ask("PUT", "points", body | {"accepted": [said]}).status_code == 200
+
+
+def test_the_whole_scene_is_searched_once_for_any_number_of_tries(editor_of):
+    editor = editor_of()
+    with patch.object(from_points, "align", wraps=from_points.align) as align:
+        for shift_px in (0, 0.5, 1):
+            pairs = np.hstack([POINTS, project(HOMOGRAPHY, POINTS) + shift_px]).tolist()
+            assert editor.ask("POST", "points", {"pairs": pairs}).status_code == 200
+    assert [len(call.args) for call in align.call_args_list].count(1) == 1
+
+
+def test_the_check_shares_the_editor_s_model_and_names_a_damaged_one(editor_of, tmp_path):
+    def findings(editor):
+        return wait_for(lambda: 'class="list findings"' in (page := editor.client.get(CHECK).text) and words(page))
+
+    segmenter_of.cache_clear()
+    editor = editor_of()
+    with patch.object(OnnxSegmenter, "__init__", autospec=True, side_effect=OnnxSegmenter.__init__) as opening:
+        editor.draw(OAK)
+        assert "✓ Finding leaves" in findings(editor)
+    assert opening.call_count == 1
+    (tmp_path / "damaged.onnx").write_text("x")
+    assert "✗ Finding leaves" in findings(editor_of(model={"path": "damaged.onnx"}))
 
 
 def test_four_points_state_an_error_that_holds(noon):

@@ -1,6 +1,7 @@
 """Calibrate on points picked in both views."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from leafstation.support.errors import InputError
 from leafstation.support.geometry import corners, fit_transform, lepton_px, project
 from leafstation.vision.align.aligner import align
 from leafstation.vision.align.edges import Scene
-from leafstation.vision.align.refine import TRANSFORMS
+from leafstation.vision.align.refine import TRANSFORMS, Fit
 from leafstation.vision.segmenter import Segmenter, find_leaves
 from leafstation.watch.drift import MAX_CORRECTED_PX, gap_px
 
@@ -106,12 +107,18 @@ def fit_points(frames: Frames, visible: Array, thermal: Array) -> Result:
     return result.accepted(_advice(visible, thermal, picking_px))
 
 
+@lru_cache(maxsize=1)
+def _scene_and_its_own_fit(frames: Frames, segmenter: Segmenter) -> tuple[Scene, Fit | None]:
+    """Every change of a point is tried on the same frames."""
+    scene = Scene(frames.photo, find_leaves(segmenter, frames.photo), frames.thermal)
+    return scene, align([scene])
+
+
 def checked_by_scene(result: Result, segmenter: Segmenter) -> Result:
     """Points can agree with each other and still be wrong together, as when each is on the next post of a row."""
-    frames = result.frames
-    size = frames.thermal.size
-    scenes = [Scene(frames.photo, find_leaves(segmenter, frames.photo), frames.thermal)]
-    fits = filter(None, (align(scenes, result.homography), align(scenes)))
+    size = result.frames.thermal.size
+    scene, own_fit = _scene_and_its_own_fit(result.frames, segmenter)  # type: ignore[arg-type]
+    fits = filter(None, (align([scene], result.homography), own_fit))
     seen = max(fits, key=lambda fit: fit.significance, default=None)
     if not seen:
         note = "The scene itself cannot confirm them, so slide Blend and look closely."

@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from leafstation.aligning.frames import Frames
-from leafstation.files.images import write_image
 from leafstation.records.message import utc_text
 from leafstation.settings.calibration import Calibration
 from leafstation.settings.copies import save_keeping_previous
 from leafstation.support.arrays import Array, Size, size_of
+from leafstation.support.atomic import write_atomically
 from leafstation.support.errors import InputError
 from leafstation.support.geometry import lepton_px, rescaling
 from leafstation.vision.align.edges import even_tones, without_dead_pixels
@@ -69,10 +69,9 @@ class Result:
 
     def save(self, path: Path) -> Path:
         """Write the calibration and a picture to check it by. Returns the picture's path."""
-        path.parent.mkdir(parents=True, exist_ok=True)
         shown = self.homography if self.shown_homography is None else self.shown_homography
         picture_path = path.with_suffix(".check.jpg")
-        write_image(picture_path, check_picture(self.frames, shown))
+        write_atomically(picture_path, cv2.imencode(".jpg", check_picture(self.frames, shown))[1].tobytes())
         save_keeping_previous(self.calibration(), path)
         return picture_path
 

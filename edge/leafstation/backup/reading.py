@@ -31,8 +31,7 @@ class Backup:
             self.contents = self._read_contents()
             self._check_members()
             self._check_store()
-            self.config_bytes = self._read_small(self.contents.config_member, MAX_DOCUMENT_BYTES)
-            self.config_text = self.config_bytes.decode("utf-8-sig")
+            self.config_text = self._read_small(self.contents.config_member, MAX_DOCUMENT_BYTES).decode("utf-8-sig")
 
     def size_bytes(self, member: str) -> int:
         return self._archive.getinfo(member).file_size

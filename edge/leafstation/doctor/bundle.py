@@ -15,7 +15,7 @@ from leafstation.doctor.privacy import Redactor
 from leafstation.equipment.live_cameras import live_sample
 from leafstation.settings.config import StationConfig
 from leafstation.support.arrays import Array
-from leafstation.support.atomic import replacing
+from leafstation.support.atomic import write_atomically
 from leafstation.support.errors import InputError
 
 JPEG_QUALITY = 92
@@ -37,10 +37,8 @@ photo has no EXIF. The photo is not altered: look at it before you send this.
 """
 
 
-def write_bundle(config: StationConfig, path: Path, findings: str) -> None:
+def bundle(config: StationConfig, findings: str) -> bytes:
     """`findings` is the text that doctor printed. A part that cannot be had is replaced by the reason."""
-    if not _is_safe_to_overwrite(path):
-        raise InputError(f"{path}: it exists and is no zip archive; choose another name, such as report.zip")
     redactor = Redactor(config)
     parts: dict[str, str | bytes] = {
         "findings.txt": findings,
@@ -53,20 +51,23 @@ def write_bundle(config: StationConfig, path: Path, findings: str) -> None:
     contents["config.json"] = json.dumps(redactor.public_config, indent=2)
     contents["versions.json"] = json.dumps(system_info.versions(), indent=2)
     contents["README.txt"] = CONTENTS
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in contents.items():
+            # Given only a name, an entry would be stamped with the local time, which tells the time zone.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+def write_bundle(config: StationConfig, path: Path, findings: str) -> None:
+    """A slip of the hand under sudo must not cost the config or the store, so only a zip is replaced."""
+    if os.path.exists(path) and not (path.is_file() and (not path.stat().st_size or zipfile.is_zipfile(path))):
+        raise InputError(f"{path}: it exists and is no zip archive; choose another name, such as report.zip")
+    content = bundle(config, findings)
     try:
-        with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-            for name, content in contents.items():
-                # Given only a name, an entry would be stamped with the local time, which tells the time zone.
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        write_atomically(path, content)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; choose a file that can be written") from None
-
-
-def _is_safe_to_overwrite(path: Path) -> bool:
-    """A slip of the hand under sudo must not cost the config or the store."""
-    if not os.path.exists(path):
-        return True
-    return path.is_file() and (path.stat().st_size == 0 or zipfile.is_zipfile(path))
 
 
 def _camera_parts(config: StationConfig) -> dict[str, str | bytes]:

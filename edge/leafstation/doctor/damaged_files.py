@@ -19,7 +19,6 @@ MAX_CHECKED_WHOLE_BYTES = 200_000_000
 
 
 class DamagedFile(NamedTuple):
-    path: Path
     problem: str
     """One line that names the file, and says what the station does meanwhile and how to mend it."""
     stops_measuring: bool
@@ -41,14 +40,14 @@ def _check_watch_file(path: Path) -> Iterator[DamagedFile]:
     try:
         load_memory(path)
     except InputError as error:
-        yield DamagedFile(path, str(error), stops_measuring=False)
+        yield DamagedFile(str(error), stops_measuring=False)
 
 
 def _check_site_files(config: StationConfig) -> Iterator[DamagedFile]:
     for file in site_files(config):
         problem = file.problem()
         if problem:
-            yield DamagedFile(file.path, problem, stops_measuring=file.is_needed and not file.has_good_copy)
+            yield DamagedFile(problem, stops_measuring=file.is_needed and not file.has_good_copy)
 
 
 def _check_store(path: Path) -> Iterator[DamagedFile]:
@@ -59,13 +58,13 @@ def _check_store(path: Path) -> Iterator[DamagedFile]:
             has_bad_pages = is_small and store.connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",)
     except sqlite3.Error as error:
         problem = f"{path}: {error}; the station rescues what can be read when it next meets this"
-        yield DamagedFile(path, problem, stops_measuring=False)
+        yield DamagedFile(problem, stops_measuring=False)
     except InputError as error:  # It is empty, or from a later release.
-        yield DamagedFile(path, str(error), stops_measuring=False)
+        yield DamagedFile(str(error), stops_measuring=False)
     else:
         if has_bad_pages or store.damaged_rows:
             problem = f"{path}: some rows are damaged and are left out; if their number grows, replace the card"
-            yield DamagedFile(path, problem, stops_measuring=False, needs_mending=False)
+            yield DamagedFile(problem, stops_measuring=False, needs_mending=False)
 
 
 def _read_startup_rows(store: Store) -> None:

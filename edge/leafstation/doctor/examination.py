@@ -17,8 +17,7 @@ from leafstation.equipment.control_client import ask_status, weather_in
 from leafstation.equipment.factory import open_weather
 from leafstation.equipment.live_cameras import live_captures
 from leafstation.equipment.site import station_site
-from leafstation.measuring.measure import measure
-from leafstation.measuring.shape_checks import check_shapes
+from leafstation.measuring.shape_checks import ShapeTrial
 from leafstation.physics.air import Weather
 from leafstation.publishing.probe import probe_broker
 from leafstation.records.frames import Capture
@@ -65,7 +64,7 @@ def examine(
     """Each finding as soon as it is made. The last says whether, and from when, there will be a verdict.
 
     `grab` gives a capture. Without it, one comes from the running station or from the cameras.
-    A running station lends its `segmenter`, so that the model is not in memory twice.
+    A process that has a `segmenter` lends it, so that the model is not in memory twice.
     """
     examination = _Examination(config, grab, segmenter)
     checks = {
@@ -112,6 +111,7 @@ class _Examination:
         self._capture: Capture | None = None
         self._air: Weather | None = None
         self._damaged: list[DamagedFile] = []
+        self._trial: ShapeTrial | None = None
         self._readings: list[Reading] = []
         self.has_failed = False
 
@@ -172,8 +172,7 @@ class _Examination:
         if source == "none":
             yield "note", "there is none, so only wet and dry surfaces can give an index"
             return
-        status = ask_status(self._config.station.data_dir)
-        heard = weather_in(status)
+        heard = weather_in(ask_status(self._config.station.data_dir))
         if heard and source == "mqtt":  # A sender may speak only every few minutes, and the station has been listening.
             self._air = heard
             yield "ok", f"{heard.air_temp_c:.1f} °C and {heard.humidity_pct:.0f} %"
@@ -187,10 +186,7 @@ class _Examination:
                 air = weather.at(moment)
             notice = weather.notice
         if not air:
-            yield (
-                "FAIL",
-                f"the {source} source has nothing for this moment; check that it is written, and its time zone",
-            )
+            yield "FAIL", f"the {source} source has nothing for now; check that it is written, and its time zone"
             return
         self._air = air
         yield "ok", f"{air.air_temp_c:.1f} °C and {air.humidity_pct:.0f} %"
@@ -224,7 +220,8 @@ class _Examination:
             return
         if not self._site or not self._capture or not self._segmenter:
             return
-        measurement = measure(self._capture, self._air, self._site.as_on_its_first_day(), self._segmenter)
+        self._trial = ShapeTrial.of(self._site, self._capture, self._air, self._segmenter)
+        measurement = self._trial.measurement
         if measurement.findings.misfit:
             yield "FAIL", measurement.findings.misfit
             return
@@ -238,11 +235,9 @@ class _Examination:
                 yield "ok", reading.summary
 
     def shapes(self) -> Iterator[Result]:
-        if not (self._site and self._capture and self._segmenter):
+        if not self._trial or all(reading.canopy_temp_c is None for reading in self._readings):
             return
-        if all(reading.canopy_temp_c is None for reading in self._readings):
-            return
-        for check in check_shapes(self._site, self._capture, self._air, self._segmenter):
+        for check in self._trial.checks():
             if check.problem:
                 yield "FAIL", f"{check.shape.name}: {check.problem}"
             else:

@@ -4,12 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from leafstation.equipment.factory import cameras_class
 from leafstation.settings.config import StationConfig
-from leafstation.settings.site import (
-    Drawing,
-    LocalBaseline,
-    Site,
-    load_site,
-)
+from leafstation.settings.site import Drawing, LocalBaseline, Site, load_site
 from leafstation.settings.site_files import SiteFile, config_on_copies, copy_of_named_baseline, site_files
 from leafstation.support.documents import load_json
 from leafstation.support.errors import InputError

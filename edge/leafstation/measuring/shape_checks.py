@@ -27,6 +27,7 @@ Kind = Literal["tree", "plate", "wet", "dry"]
 
 MIN_SURFACE_PIXELS = 20
 EDGE_PX = 2
+EDGES_AT_A_TIME = 32
 MAX_PLATE_GAP_K = 7
 """A Lepton's rated 5 K, and some drift. A plate that starts further off than this is something else."""
 MAX_DRY_BELOW_LEAVES_K = 1.5
@@ -69,19 +70,23 @@ def drawn_shapes(site: Site) -> list[Shape]:
     return shapes
 
 
-def check_shapes(site: Site, capture: Capture, weather: Weather | None, segmenter: Segmenter) -> list[ShapeCheck]:
-    """One check for each tree and surface of the site. If the capture is unusable, each of them says why."""
-    return ShapeTrial.of(site, capture, weather, segmenter).checks()
-
-
 def crosses_itself(polygon: Polygon) -> bool:
+    """Each edge is tried against the later ones, a few edges at a time to spare memory."""
     starts = np.array(polygon, float)
-    edges = np.roll(starts, -1, axis=0) - starts
-    to_corners = starts[None] - starts[:, None]
-    # side[i, j] tells on which side of edge i the corner j lies.
-    side = np.sign(edges[:, None, 0] * to_corners[..., 1] - edges[:, None, 1] * to_corners[..., 0])
-    straddles = side * np.roll(side, -1, axis=1) < 0
-    return bool((straddles & straddles.T).any())
+    edges = np.stack([starts, np.roll(starts, -1, axis=0)], axis=1)
+    for first in range(0, len(edges), EDGES_AT_A_TIME):
+        few, later = edges[first : first + EDGES_AT_A_TIME], edges[first:]
+        if (_straddling(few, later) & _straddling(later, few).T).any():
+            return True
+    return False
+
+
+def _straddling(edges: Array, others: Array) -> Array:
+    """At [i, j], whether the ends of `others[j]` lie on opposite sides of the line through `edges[i]`."""
+    x, y = edges[:, :1, 0], edges[:, :1, 1]
+    run, rise = edges[:, 1:, 0] - x, edges[:, 1:, 1] - y
+    start_side, end_side = (run * (others[:, end, 1] - y) - rise * (others[:, end, 0] - x) for end in (0, 1))
+    return np.asarray(start_side * end_side < 0)
 
 
 def _is_impossible(reading: Reading) -> bool:
@@ -122,6 +127,7 @@ class ShapeTrial:
         return cls(site, capture, weather, measure(capture, weather, site, segmenter))
 
     def checks(self) -> list[ShapeCheck]:
+        """One for each tree and surface of the site. If the capture is unusable, each of them says why."""
         return [self._check(shape) for shape in drawn_shapes(self.site)]
 
     def _check(self, shape: Shape) -> ShapeCheck:

@@ -16,7 +16,7 @@ from leafstation.pages.editor.consequences import consequences
 from leafstation.pages.editor.routes import editor_page, editor_routes, segmenter_of
 from leafstation.pages.editor.session import Session, Shot, redrawn
 from leafstation.pages.request import go_to, links, say, this_station
-from leafstation.pages.scripts import explain_to_script, script_words
+from leafstation.pages.scripts import explain_to_script
 from leafstation.pages.slow_work import SlowWork
 from leafstation.pages.station import Station
 from leafstation.pages.steps import saved, show_step
@@ -89,7 +89,7 @@ def camera_routes() -> list[flask.Blueprint]:
 
     @routes.get("/aim")
     def aim() -> str:
-        return show_step(AIM, words=script_words())
+        return show_step(AIM)
 
     @pictures.get("/aim.jpg")
     def new_views() -> Response:
@@ -101,8 +101,7 @@ def camera_routes() -> list[flask.Blueprint]:
         if not isinstance(calibration, Calibration):
             flask.abort(404)
         frames = shots.new().frames
-        mismatch = calibration.mismatch(frames.photo.size, frames.thermal.size, frames.camera_mode)
-        if mismatch:
+        if mismatch := frames.mismatch_with(calibration):
             raise InputError(mismatch)
         return picture(np.vstack(np.hsplit(check_picture(frames, calibration.matrix), 2)))
 
@@ -120,7 +119,6 @@ def camera_routes() -> list[flask.Blueprint]:
             is_waiting=aligning.has_started,
             calibration=station.site.alignment if path.exists() else None,
             has_previous=previous_path(path).exists(),
-            words=script_words(),
         )
 
     @routes.post("/align")

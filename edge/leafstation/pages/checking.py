@@ -1,16 +1,14 @@
 """`doctor`'s findings in a grower's words, and its bundle for a fault report."""
 
 import io
-import tempfile
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import flask
 from werkzeug.wrappers import Response
 
-from leafstation.doctor.bundle import write_bundle
-from leafstation.doctor.examination import Finding, examine
+from leafstation.pages.editor.routes import segmenter_of
 from leafstation.pages.request import say, this_station
 from leafstation.pages.slow_work import SlowWork
 from leafstation.pages.station import Station
@@ -19,6 +17,10 @@ from leafstation.report.browser_language import browser_language
 from leafstation.report.controls import CHECK, Control
 from leafstation.report.failing_parts import translated_problems
 from leafstation.report.language import translatable
+from leafstation.support.errors import InputError
+
+if TYPE_CHECKING:
+    from leafstation.doctor.examination import Finding
 
 PART_NAMES = {
     "files": translatable("Stored files"),
@@ -47,13 +49,13 @@ class Line(NamedTuple):
     control: Control | None
 
 
-def _line(finding: Finding) -> Line:
+def _line(finding: "Finding") -> Line:
     part = say(PART_NAMES[finding.part]) if finding.part in PART_NAMES else finding.part
     is_told = finding.mark != "ok" or finding.part in TELLING_WHEN_SOUND
     return Line(part, finding.mark, browser_language().retell(finding.text) if is_told else "", finding.control)
 
 
-def _lines(findings: list[Finding]) -> list[Line]:
+def _lines(findings: list["Finding"]) -> list[Line]:
     """What only the running station knows, such as a message service that refuses, comes before the verdict."""
     lines = [_line(finding) for finding in findings if finding.part != "verdict"]
     for problem in translated_problems(this_station().status.get("problems", {}), browser_language()):
@@ -63,8 +65,13 @@ def _lines(findings: list[Finding]) -> list[Line]:
     return list(dict.fromkeys(lines))
 
 
-def _findings(station: Station) -> list[Finding]:
-    return list(examine(station.config, station.capture))
+def _findings(station: Station) -> list["Finding"]:
+    from leafstation.doctor.examination import examine  # Here, to spare the other pages its memory.
+
+    segmenter = None
+    with suppress(InputError):  # The examination then tries the model itself, and says what is wrong with it.
+        segmenter = segmenter_of(station.config.model.path)
+    return list(examine(station.config, station.capture, segmenter))
 
 
 def routes() -> flask.Blueprint:
@@ -81,11 +88,11 @@ def routes() -> flask.Blueprint:
 
     @routes.get("/fault-report.zip")
     def fault_report() -> Response:
+        from leafstation.doctor.bundle import bundle
+
         station = this_station()
         text = "\n".join(f"{finding.mark} {finding.part}: {finding.text}" for finding in _findings(station))
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "fault-report.zip")
-            write_bundle(station.config, path, text)
-            return flask.send_file(io.BytesIO(path.read_bytes()), as_attachment=True, download_name=path.name)
+        file = io.BytesIO(bundle(station.config, text))
+        return flask.send_file(file, as_attachment=True, download_name="fault-report.zip")
 
     return routes

@@ -1,6 +1,5 @@
 """Store what the keeper chooses, and read what was typed into a form."""
 
-import math
 import threading
 import uuid
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from leafstation.settings.config_file import settings_so_far
 from leafstation.support.atomic import write_atomically
 from leafstation.support.documents import validate
 from leafstation.support.errors import InputError
+from leafstation.support.numbers import read_number
 
 SECRETS_FOLDER = "secrets"
 EARLIEST_YEAR = 2000
@@ -75,11 +75,8 @@ def typed_text(name: str) -> str:
 
 
 def typed_number(name: str) -> float:
-    try:
-        number = float(typed_text(name).replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
+    number = read_number(typed_text(name))
+    if number is None:
         raise InputError(say("“{text}” is no number.", text=typed_text(name)[:40]))
     return number
 

@@ -3,6 +3,7 @@
 import flask
 from werkzeug.wrappers import Response
 
+from leafstation.pages.scripts import script_words
 from leafstation.pages.station import Station
 from leafstation.report.browser_language import browser_language
 from leafstation.report.controls import Links
@@ -38,6 +39,7 @@ def show(template: str, /, **values: object) -> str:
         is_live=False,
         links=links(),
         station=station,
+        words=script_words(),
         shown_name=shown_name,
         asked=flask.request.args,
         typed=flask.request.form,

@@ -64,10 +64,6 @@ def is_unfinished(station: Station) -> bool:
     return is_left_to_the_pages(station.file) and not _has_ended(station)
 
 
-def page_after(page: str) -> str:
-    return PAGES[PAGES.index(page) + 1]
-
-
 def show_step(control: Control, /, **values: object) -> str:
     """While the keeper is being guided, a step shows its number and leads on to the next."""
     is_guided = control.page in PAGES and "guided" in flask.request.args
@@ -80,7 +76,7 @@ def saved(control: Control, moves_on: bool = False) -> Response:
     ask_for_turn(this_station().folder)
     is_guided = "guided" in flask.request.args
     if is_guided and moves_on:
-        return go_to(page_after(control.page), guided=1)
+        return go_to(PAGES[PAGES.index(control.page) + 1], guided=1)
     return go_to(control.page, saved=1, guided=is_guided and 1)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from leafstation.support.errors import InputError
+from leafstation.support.numbers import read_number
 
 PATH = click.Path(path_type=Path)
 config_option = click.option(
@@ -65,11 +66,8 @@ class Decimal(click.ParamType):  # type: ignore[type-arg]
         self._low, self._high = low, high
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        try:
-            number = float(str(value).replace(",", ".").rstrip("% "))
-        except ValueError:
-            number = float("nan")
-        if not abs(number) < float("inf"):
+        number = read_number(str(value).rstrip("% "))
+        if number is None:
             self.fail(f"'{value}' is not a number; write it like 31.5", param, ctx)
         if not self._low <= number <= self._high:
             self.fail(f"{number:g} is out of range; give {self._low:g} to {self._high:g}", param, ctx)

@@ -35,13 +35,6 @@ def kept_token(path: Path) -> str:
     return token
 
 
-def editor_token() -> str | None:
-    """The same at every start, so that an open tab is let in again. None if there is nowhere to keep it."""
-    path = Path(click.get_app_dir("leafstation")) / "editor_token"
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(0o600)
-        if not path.read_text().strip():
-            path.write_text(new_token())
-        return path.read_text().strip()
-    return None
+def editor_token() -> str:
+    """The same at every start, so that an open tab is let in again."""
+    return kept_token(Path(click.get_app_dir("leafstation")) / "editor_token")

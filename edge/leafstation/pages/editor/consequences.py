@@ -33,7 +33,7 @@ def consequences(before: Site, after: Site, readings: list[Reading], language: L
 def consequences_of_points(result: Result, in_use: Calibration | None, language: Language) -> list[str]:
     """Points that the scene contradicts are refused. Without a scene, only the alignment in use can doubt them."""
     frames = result.frames
-    if not in_use or in_use.mismatch(frames.photo.size, frames.thermal.size, frames.camera_mode):
+    if not in_use or frames.mismatch_with(in_use):
         return []
     off_px = gap_px(in_use.matrix, result.homography, frames.thermal.size)
     if off_px <= MAX_CORRECTED_PX * lepton_px(frames.thermal.size):

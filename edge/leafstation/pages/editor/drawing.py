@@ -22,7 +22,6 @@ from leafstation.watch.watch import last_carried_outlines
 
 MAX_CORNERS = 500
 MAX_SHAPES = 100
-CONFIG_TABLES = {"tree": "[[regions]]", "plate": "[plate]", "wet": "[references]", "dry": "[references]"}
 
 
 class PageShape(Table):
@@ -110,13 +109,14 @@ def drawing_of(shapes: list[PageShape], session: Session) -> Drawing:
 
 def _geometry_fault(shape: PageShape, shapes: list[PageShape]) -> str | None:
     """What is wrong with a shape before any frame is looked at."""
-    if len(shape.polygon) >= 4 and crosses_itself(shape.polygon):
-        return CROSSES_ITSELF
     try:
         validate(Region, {"name": shape.name, "polygon": shape.polygon}, None)
     except InputError as error:
-        is_too_small = str(error).startswith("polygon")
-        return "encloses next to nothing; draw it larger" if is_too_small else str(error)
+        if not str(error).startswith("polygon"):
+            return str(error)
+        # The two loops of a crossed outline cancel, so it too can seem to enclose nothing.
+        is_crossed = len(shape.polygon) >= 4 and crosses_itself(shape.polygon)
+        return CROSSES_ITSELF if is_crossed else "encloses next to nothing; draw it larger"
     if sum((other.kind, other.name) == (shape.kind, shape.name) for other in shapes) > 1:
         return "another has the same name; rename one"
     if shape.kind == "wet" and not any(other.kind == "dry" for other in shapes):
@@ -149,10 +149,8 @@ def try_shapes(shapes: list[PageShape], session: Session, segmenter: Segmenter, 
 
 
 def _require_usable_frames(session: Session) -> None:
-    frames = session.shot.frames
     calibration = session.calibration()
-    misfit = calibration and calibration.mismatch(frames.photo.size, frames.thermal.size, frames.camera_mode)
-    problem = session.foreign_photo() or misfit
+    problem = session.foreign_photo() or (calibration and session.shot.frames.mismatch_with(calibration))
     if problem:
         raise InputError(problem)
     if not session.shot.capture.thermal:
@@ -163,11 +161,10 @@ def _require_method_shapes(drawing: Drawing, session: Session) -> None:
     assert session.config
     settings = drawing.added_to(session.config)
     method = settings.crop.method
-    advice = 'or set method = "auto" in the config'
     if method == "references" and not (settings.references and settings.references.wet):
-        raise InputError(f'the config\'s method, "references", needs a wet and a dry surface; draw both, {advice}')
+        raise InputError("the config file's method needs a wet and a dry surface; draw both")
     if method == "reference-tree" and not any(region.well_watered for region in settings.regions):
-        raise InputError(f'the config\'s method, "reference-tree", needs a reference tree; mark one, {advice}')
+        raise InputError("the config file's method needs a reference tree; mark one")
 
 
 def _site_on_file(stored: list[PageShape], session: Session) -> Site | None:
@@ -196,7 +193,7 @@ def _note_checks(
         if verdict.problem:
             continue
         if any(other.kind == shape.kind for other in configured):
-            verdict.problem = f"is ignored while the config has its own {CONFIG_TABLES[shape.kind]}; remove one of them"
+            verdict.problem = "is ignored while the config file has its own; remove one of them"
             verdict.prevents_saving = is_new
         elif (shape.kind, shape.name) in checks:
             check = checks[shape.kind, shape.name]
