@@ -1,6 +1,8 @@
 """What one connection hears: first the messages that waited at the broker, and then the live ones."""
 
+import hashlib
 import logging
+from datetime import datetime, timezone
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5
@@ -9,9 +11,11 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from leafstation.publishing import topics
 from leafstation.publishing.publisher_state import PublisherState
-from leafstation.publishing.subscription import Incoming, Subscription
+from leafstation.publishing.subscription import BRIEF_WAIT, Incoming, Subscription
 
 log = logging.getLogger(__name__)
+
+MESSAGES_REMEMBERED = 1000
 
 
 class Inbox:
@@ -23,6 +27,7 @@ class Inbox:
 
     def __init__(self, shared: PublisherState, client: Client) -> None:
         self._shared = shared
+        self._memory = shared.memory
         self._client = client
         self._topics_by_request: dict[int | None, str] = {}
         self._refused: dict[str, str] = {}
@@ -35,6 +40,11 @@ class Inbox:
 
     def open(self, session_was_kept: bool) -> None:
         self._session_was_kept = session_was_kept
+        if not session_was_kept:  # The broker numbers its messages afresh.
+            self._memory.heard_messages = []
+        if abs(datetime.now(timezone.utc) - self._memory.last_contact) > BRIEF_WAIT:
+            for subscription in self._shared.subscriptions:
+                subscription.on_long_absence()
         for subscription in {one.topic: one for one in self._shared.subscriptions}.values():
             self._topics_by_request[self._subscribe(subscription)] = subscription.topic
         self._check_if_caught_up()
@@ -77,22 +87,30 @@ class Inbox:
         if not subscriptions:  # The broker still has it from earlier settings.
             self._client.unsubscribe(message.topic)
             return
-        if self._is_repeat(message):
-            return
-        memory = self._shared.memory
-        incoming = Incoming(bytes(message.payload), bool(message.retain), memory.last_contact if has_waited else None)
-        for subscription in subscriptions:
-            if subscription.waits:
-                memory.note_heard(subscription.topic)
-            try:
-                subscription.on_message(incoming)
-            except Exception:  # A retained message comes again at each connection, and would block all sending.
-                log.exception("%s: a message could not be handled", subscription.topic)
+        waited_since = self._memory.last_contact if has_waited else None
+        # No other thread may save the message as heard before what it asks for has been noted too.
+        with self._memory.lock:
+            if not self._is_repeat(message):
+                for subscription in subscriptions:
+                    self._hand_over(subscription, Incoming(bytes(message.payload), bool(message.retain), waited_since))
+
+    def _hand_over(self, subscription: Subscription, incoming: Incoming) -> None:
+        try:
+            subscription.on_message(incoming)
+        except Exception:  # A retained message comes again at each connection, and would block all sending.
+            log.exception("%s: a message could not be handled", subscription.topic)
+        if subscription.waits and subscription.topic not in self._memory.heard_topics:
+            self._memory.heard_topics.append(subscription.topic)
+            self._memory.save()
 
     def _is_repeat(self, message: MQTTMessage) -> bool:
-        """A broker sends a message again if the link dropped before its acknowledgement got through."""
-        key = hash((message.mid, message.topic, bytes(message.payload)))
-        if message.dup and key in self._shared.recently_heard:
+        """A broker sends a message again if the link or the power failed before its acknowledgement got through."""
+        if not message.qos:
+            return False
+        digest = hashlib.sha256(f"{message.mid} {message.topic} ".encode() + message.payload).hexdigest()[:10]
+        heard = self._memory.heard_messages
+        if message.dup and digest in heard:
             return True
-        self._shared.recently_heard.append(key)
+        heard.append(digest)
+        del heard[:-MESSAGES_REMEMBERED]
         return False

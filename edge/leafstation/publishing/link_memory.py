@@ -1,16 +1,20 @@
-"""What the station knows of its link from one run to the next. Losing the file loses no reading."""
+"""What the station knows of its link, and has yet to finish, from one run to the next.
+
+A message is written here before the broker is told that it has arrived, so a power cut cannot lose it.
+"""
 
 import hashlib
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+import threading
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PrivateAttr
 
-from leafstation.publishing.subscription import Incoming
-from leafstation.settings.mqtt import Mqtt
+from leafstation.settings.mqtt import Mqtt, Valve
 from leafstation.support.atomic import write_if_changed
 
 log = logging.getLogger(__name__)
@@ -34,64 +38,87 @@ def client_id_of(station_id: str, data_dir: Path) -> str:
     return "leafstation" + identity.hexdigest()[:12]
 
 
-class _Saved(BaseModel):
+@dataclass(eq=False)
+class KeptCommand:
+    payload: str
+    """In Latin-1, which keeps any bytes."""
+    waited_since: AwareDatetime | None
+    arrived: AwareDatetime | None
+    """None until the date is known. An event is dated by it, so to record one twice records it once."""
+
+
+@dataclass
+class Switching:
+    """A valve's opening or closing."""
+
+    valve: Valve
+    is_open: bool
+    is_exact: bool
+    """Whether it was heard as it happened."""
+    time_unknown: bool
+    time: AwareDatetime | None = None
+    """None until the date is known."""
+    heard_s: Annotated[float | None, Field(exclude=True)] = None
+    """By the monotonic clock, which means nothing to a later run."""
+
+
+@dataclass
+class OpenValve:
+    opening: Switching
+    last_heard: AwareDatetime
+
+
+class LinkMemory(BaseModel):
+    """Several threads change it, each while it holds `lock`."""
+
     model_config = ConfigDict(defer_build=True)
 
     login: str = ""
     last_contact: AwareDatetime = NEVER
+    """All that was published for the station before this has reached it."""
     heard_topics: list[str] = []
-    replies: list[str] = []
-    commands: list[tuple[str, AwareDatetime]] = []
-    """Each one's payload in Latin-1, which keeps any bytes, and the earliest time at which it can have been sent."""
-    opened_valves: list[str] = []
-    """The topics of those whose opening could not be stored, for want of the date or the disk."""
+    """Those on which this broker has ever served this user a message."""
+    heard_messages: list[str] = []
+    """A digest of each of the last ones, by which a repeat is known."""
+    commands: list[KeptCommand] = []
+    """Those that have no reply yet."""
+    replies: dict[int, str] = {}
+    """Those that the broker has not acknowledged yet, by rising number."""
+    switchings: list[Switching] = []
+    """Those that wait for the date or the disk."""
+    open_valves: list[OpenValve] = []
 
+    _path: Path = PrivateAttr()
+    _saved_contact: datetime = NEVER
+    _lock: AbstractContextManager[object] = PrivateAttr(default_factory=threading.RLock)
 
-class LinkMemory:
-    def __init__(self, settings: Mqtt, data_dir: Path) -> None:
-        self._path = data_dir / MEMORY_FILE
-        self._login = f"{settings.username or ''} at {settings.url}"
+    @classmethod
+    def load(cls, settings: Mqtt, data_dir: Path) -> "LinkMemory":
         try:
-            saved = _Saved.model_validate_json(self._path.read_bytes())
+            memory = cls.model_validate_json((data_dir / MEMORY_FILE).read_bytes())
         except (OSError, ValueError):
-            saved = _Saved()
-        is_same_login = saved.login == self._login
-        self.last_contact = saved.last_contact if is_same_login else NEVER
-        """All that was published for the station before this has reached it."""
-        self.heard_topics = frozenset(saved.heard_topics if is_same_login else ())
-        """Those on which this broker has ever served this user a message."""
-        self.left_replies = saved.replies
-        self.left_commands = [Incoming(text.encode("latin-1"), waited_since=since) for text, since in saved.commands]
-        self.left_opened_valves = saved.opened_valves
-        self._saved_contact = self.last_contact
-        if saved.replies or saved.commands or saved.opened_valves:
-            self.save()  # Left in the file, a command would be carried out again after a power cut.
+            memory = cls()
+        memory._path = data_dir / MEMORY_FILE
+        login = f"{settings.username or ''} at {settings.url}"
+        if memory.login != login:
+            memory.login = login
+            memory.last_contact = NEVER
+            memory.heard_topics = []
+        return memory
+
+    @property
+    def lock(self) -> AbstractContextManager[object]:
+        return self._lock
 
     def note_contact(self) -> None:
         self.last_contact = datetime.now(timezone.utc)
         if abs(self.last_contact - self._saved_contact) > SAVE_CONTACT_EVERY:
             self.save()
 
-    def note_heard(self, topic: str) -> None:
-        if topic not in self.heard_topics:
-            self.heard_topics |= {topic}
-            self.save()
-
-    def save(
-        self, replies: Sequence[str] = (), commands: Sequence[Incoming] = (), opened_valves: Sequence[str] = ()
-    ) -> None:
-        """A run that ends leaves the next one what it has not sent, carried out or recorded."""
-        now = datetime.now(timezone.utc)
-        self._saved_contact = self.last_contact
-        saved = _Saved(
-            login=self._login,
-            last_contact=self.last_contact,
-            heard_topics=sorted(self.heard_topics),
-            replies=list(replies),
-            commands=[(command.payload.decode("latin-1"), command.waited_since or now) for command in commands],
-            opened_valves=list(opened_valves),
-        )
-        try:
-            write_if_changed(self._path, saved.model_dump_json().encode())
-        except OSError as error:
-            log.warning("%s: %s", self._path, error.strerror)
+    def save(self) -> None:
+        with self._lock:
+            self._saved_contact = self.last_contact
+            try:
+                write_if_changed(self._path, self.model_dump_json().encode())
+            except OSError as error:
+                log.warning("%s: %s", self._path, error.strerror)

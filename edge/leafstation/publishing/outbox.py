@@ -33,6 +33,7 @@ class Outbox:
     def __init__(self, shared: PublisherState) -> None:
         self._shared = shared
         self._store = shared.store
+        self._memory = shared.memory
         self._replacements = shared.store.replacements
         self._delivered: dict[str, list[int]] = {topics.READINGS: [], topics.SUMMARIES: []}
         self._cleared: set[str] = set()
@@ -65,7 +66,7 @@ class Outbox:
         while self._due:
             subtopic = next(iter(self._due))
             yield Outgoing(subtopic, self._due.pop(subtopic))
-        for number, payload in list(self._shared.replies.items()):
+        for number, payload in self._memory.replies.copy().items():
             if number > self._last_offered[topics.REPLY]:
                 self._last_offered[topics.REPLY] = number
                 yield Outgoing(topics.REPLY, payload, number)
@@ -77,7 +78,10 @@ class Outbox:
         if message.subtopic in self._delivered:
             self._delivered[message.subtopic].append(message.number)
         elif message.subtopic == topics.REPLY:
-            self._shared.replies.pop(message.number, None)
+            with self._memory.lock:
+                self._memory.replies.pop(message.number, None)
+                if not self._memory.replies:
+                    self._memory.save()
         elif message.payload == CLEARED:
             self._cleared.add(message.subtopic)
 

@@ -42,7 +42,7 @@ class Publisher:
     ) -> None:
         new_client(settings, MQTTv5)  # A missing password file or certificate is reported now, not in the log.
         self._url = settings.url
-        self.memory = LinkMemory(settings, data_dir)
+        self.memory = LinkMemory.load(settings, data_dir)
         envelope = open_envelope(settings, station_id)
         client_id = client_id_of(station_id, data_dir)
         self._shared = PublisherState(settings, station_id, envelope, store, keepalive_s, client_id, self.memory)
@@ -53,7 +53,7 @@ class Publisher:
         self._speaks_mqtt_5 = False
         self._has_delivered = False
         self._last_run_s = time.monotonic()
-        self._reply_numbers = itertools.count(1)
+        self._reply_numbers = itertools.count(max(self.memory.replies, default=0) + 1)
 
         self._wake_writer, self._wake_reader = socket.socketpair()
         self._wake_writer.setblocking(False)
@@ -63,8 +63,6 @@ class Publisher:
         self._wakes_served = 0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
-        for reply in self.memory.left_replies:
-            self.reply(reply)
 
     def start(self, subscriptions: Sequence[Subscription] = ()) -> "Publisher":
         self._shared.subscriptions = subscriptions
@@ -80,10 +78,6 @@ class Publisher:
     def is_idle(self) -> bool:
         """Whether the broker has answered all that there is to send, and has handed over all that waited there."""
         return self._wakes_served == self._wakes
-
-    @property
-    def unsent_replies(self) -> list[str]:
-        return list(self._shared.replies.values())
 
     def refusal_of(self, topic: str) -> str | None:
         """The broker's reason, if it has refused the subscription."""
@@ -109,8 +103,8 @@ class Publisher:
             self.set_retained(subtopic, retained.payload)
 
     def reply(self, payload: str) -> None:
-        with self._progress:
-            self._shared.replies[next(self._reply_numbers)] = payload
+        with self.memory.lock:
+            self.memory.replies[next(self._reply_numbers)] = payload
         self.wake()
 
     def clear_trees(self, regions: Iterable[str]) -> None:
@@ -145,6 +139,7 @@ class Publisher:
         self.wake()
         # It may be stuck in a name lookup, which nothing interrupts.
         self._thread.join(GOODBYE_WITHIN_S[self.goodbye] + 1)
+        self.memory.save()
         if not self._thread.is_alive():
             self._wake_writer.close()
             self._wake_reader.close()

@@ -1,6 +1,5 @@
 """What outlasts any one connection to the broker."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,8 +10,6 @@ from leafstation.publishing.quarantine import Quarantine
 from leafstation.publishing.subscription import Subscription
 from leafstation.settings.mqtt import Mqtt
 from leafstation.storage.shared_store import SharedStore
-
-MESSAGES_REMEMBERED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +33,6 @@ class PublisherState:
     subscriptions: Sequence[Subscription] = ()
     live: dict[str, RetainedMessage] = field(default_factory=dict)
     """Retained messages that come from memory, by subtopic, so that health can still tell of a failed disk."""
-    replies: dict[int, str] = field(default_factory=dict)
-    """Replies to commands that the broker has not acknowledged yet, by rising number."""
     removed_trees: frozenset[str] = frozenset()
     refreshes: int = 0
     """Rises when the retained messages that were held back are to be sent."""
@@ -52,7 +47,6 @@ class PublisherState:
     """The broker's reason for each subscription that it refused. None until it has answered them all."""
     echo_due_s: float | None = None
     """When the empty message that tries the command topic should have come back. None until one has been sent."""
-    recently_heard: deque[int] = field(default_factory=lambda: deque(maxlen=MESSAGES_REMEMBERED))
 
     @property
     def needs_echo(self) -> bool:

@@ -19,10 +19,8 @@ class Incoming(NamedTuple):
         return not self.is_retained and self.waited_since is None
 
     @property
-    def time_is_unknown(self) -> bool:
-        if self.waited_since is None:
-            return False
-        return abs(datetime.now(timezone.utc) - self.waited_since) > BRIEF_WAIT
+    def longest_wait(self) -> timedelta:
+        return abs(datetime.now(timezone.utc) - self.waited_since) if self.waited_since else timedelta()
 
 
 class Subscription(NamedTuple):
@@ -33,3 +31,5 @@ class Subscription(NamedTuple):
     """Whether the broker is to keep its messages while the station is away."""
     keeps_retain_flag: bool = False
     """Without this, a message counts as retained only if it was published before the station connected."""
+    on_long_absence: Callable[[], None] = lambda: None
+    """Called before the first message after one. A broker need not have kept those that were sent at QoS 0."""

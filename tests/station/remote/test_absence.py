@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -105,7 +106,7 @@ def test_without_the_time_a_command_that_waited_is_refused(mosquitto, tmp_path, 
     leave(tmp_path, mosquitto.start().url, hours_ago=0)
     unset = SimpleNamespace(trusted=lambda: False)
     (reply,), _ = replies_on_return(mosquitto, tmp_path, {"command": "capture"}, clock=unset)
-    assert "cannot tell how long" in reply["text"]
+    assert "cannot tell when" in reply["text"]
 
 
 @pytest.mark.parametrize("content", [b"", b"\xff{", b'{"last_contact": 7, "commands": [1]}'])
@@ -116,7 +117,7 @@ def test_a_damaged_memory_makes_the_wait_unknown_and_stops_nothing(mosquitto, tm
     assert "stale" in reply["text"]
 
 
-@pytest.mark.parametrize(("hours_ago", "is_unknown"), [(20, True), (0, False)])
+@pytest.mark.parametrize(("hours_ago", "is_unknown"), [(20, True), (0.1, False)])
 def test_openings_wait_at_the_broker_and_have_no_hours(mosquitto, tmp_path, either_protocol, hours_ago, is_unknown):
     leave(tmp_path, mosquitto.start().url, hours_ago)
     publish_each(mosquitto.port, "valve", ["ON", "ON", "OFF", "ON"])
@@ -125,6 +126,26 @@ def test_openings_wait_at_the_broker_and_have_no_hours(mosquitto, tmp_path, eith
         wait_for(lambda: len(station.store.use(Store.irrigations)) == 3)
         recorded = [(one.time_unknown, one.hours) for one in station.store.use(Store.irrigations)]
     assert recorded == [(is_unknown, None), (is_unknown, None), (False, None)]
+
+
+@pytest.mark.parametrize(
+    ("hours_away", "closes_meanwhile", "has_hours"), [(0, False, True), (0, True, True), (4, False, False)]
+)
+def test_a_valve_that_is_open_through_a_brief_absence_gets_its_hours(
+    mosquitto, tmp_path, hours_away, closes_meanwhile, has_hours
+):
+    """After a long one, "closed" may be a repeat of a message that the broker did not keep."""
+    with mqtt_station(tmp_path, mosquitto.start().url, mqtt=LISTENING) as station:
+        mosquitto.publish("valve", "ON")
+        wait_for(lambda: station.store.use(Store.irrigations))
+        time.sleep(0.2)  # Hours are kept to a third of a second.
+    leave(tmp_path, mosquitto.url, hours_away)
+    if closes_meanwhile:
+        mosquitto.publish("valve", "OFF")
+    with mqtt_station(tmp_path, mosquitto.url, mqtt=LISTENING) as station:
+        publish_each(mosquitto.port, "valve", ["ON"] if closes_meanwhile else ["OFF", "ON"])
+        wait_for(lambda: len(station.store.use(Store.irrigations)) == 2)
+        assert bool(station.store.use(Store.irrigations)[0].hours) == has_hours
 
 
 def test_an_opening_in_each_sleep_is_another_irrigation(mosquitto, tmp_path):
@@ -196,7 +217,7 @@ def test_commands_that_a_rebuild_interrupts_are_carried_out_once_afterwards(mosq
     with mosquitto.start().subscribed(f"{ROOT}/reply") as replies:
         with mqtt_station(tmp_path, mosquitto.url, **settings) as station:
             publish_each(mosquitto.port, COMMAND, commands)
-            wait_for(lambda: examining.is_set() and len(station.service._commands.unanswered) == 2)
+            wait_for(lambda: examining.is_set() and len(station.service.publisher.memory.commands) == 2)
         may_end.set()
         for _ in range(2):
             with mqtt_station(tmp_path, mosquitto.url, **settings) as station:

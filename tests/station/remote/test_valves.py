@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from helpers.mqtt import mqtt_station, trees
 from helpers.processes import wait_for
+from leafstation.publishing.link_memory import LinkMemory
 from leafstation.publishing.subscription import Incoming
 from leafstation.records.message import utc_text
-from leafstation.settings.mqtt import Valve
+from leafstation.settings.mqtt import Mqtt, Valve
 from leafstation.station.remote import valves
 from leafstation.station.remote.valve_payloads import is_open
 from leafstation.storage.recording import Recording, recent_recordings, record
@@ -88,15 +89,17 @@ def test_only_an_opening_is_an_irrigation(mosquitto, tmp_path, monkeypatch):
         assert tell(mosquitto, station, "OFF", "OFF", "ON") == 2
     with mqtt_station(tmp_path, mosquitto.url, **settings) as restarted:
         assert tell(mosquitto, restarted, "ON") == 2
-        monkeypatch.setattr("leafstation.station.remote.valves.SAME_IRRIGATION", timedelta())
+        monkeypatch.setattr(valves, "SAME_IRRIGATION", timedelta())
+        monkeypatch.setattr(valves, "NOTE_REPEAT_EVERY_S", 0)
         assert tell(mosquitto, restarted, "ON") == 3
 
 
 class HeardValve:
     """The valves' listener, with a clock that a test moves on."""
 
-    def __init__(self, store, monkeypatch):
+    def __init__(self, store, folder, monkeypatch):
         self.store = store
+        self.folder = folder
         self.hour = 0
         start = datetime.now(timezone.utc) - timedelta(30)
         calendar = SimpleNamespace(now=lambda _zone: start + timedelta(hours=self.hour))
@@ -105,8 +108,10 @@ class HeardValve:
         self.restart()
 
     def restart(self):
-        listener = valves.Valves([Valve(topic="valve")], self.store, SimpleNamespace(trusted=lambda: True))
-        self._on_message = listener.subscriptions()[0][1]
+        """As after a power cut, so nothing is closed first."""
+        memory = LinkMemory.load(Mqtt(url="mqtt://127.0.0.1"), self.folder)
+        listener = valves.Valves([Valve(topic="valve")], self.store, SimpleNamespace(trusted=lambda: True), memory)
+        (self._subscription,) = listener.subscriptions()
 
     def hear(self, script):
         """Such as "0=ON 2=retained:OFF", by the hour."""
@@ -115,8 +120,11 @@ class HeardValve:
             self.hour = float(hour)
             if payload == "restart":
                 self.restart()
+            elif payload == "back":
+                self._subscription.on_long_absence()
             else:
-                self._on_message(Incoming(payload.removeprefix("retained:").encode(), payload.startswith("retained:")))
+                state = payload.removeprefix("retained:")
+                self._subscription.on_message(Incoming(state.encode(), is_retained=state != payload))
 
 
 @pytest.mark.parametrize(
@@ -126,7 +134,11 @@ class HeardValve:
         ("0=ON 1=ON 2.5=OFF 3=OFF 4=ON 16=OFF", [2.5, 12]),
         ("0=ON 1=restart 1.5=ON 3=OFF", [3]),
         ("0=ON 1=OFF 2=restart 3=ON 5=OFF", [1, 2]),
-        ("0=ON 1=restart 9=OFF", [None]),
+        ("0=ON 1=restart 9=OFF", [9]),
+        ("0=ON 5=ON 10=ON 11=restart 12=ON 13=OFF", [13]),
+        ("0=ON 1=OFF 2=restart 9=OFF", [1]),
+        ("0=ON 8=back 9=OFF 10=restart 11=OFF", [None]),
+        ("0=ON 3=back 4=ON 5=OFF", [5]),
         ("0=ON 1=unavailable 9=OFF", [None]),
         ("0=ON 1=unavailable 2=ON 3=OFF", [3]),
         ("0=ON 8=retained:OFF 9=OFF", [None]),
@@ -137,31 +149,26 @@ class HeardValve:
 )
 def test_an_irrigation_has_hours_only_if_its_closing_was_heard_in_time(tmp_path, monkeypatch, script, hours):
     with closing(SharedStore(tmp_path)) as store:
-        HeardValve(store, monkeypatch).hear(script)
+        HeardValve(store, tmp_path, monkeypatch).hear(script)
         assert [one.hours for one in store.use(Store.irrigations)] == hours
 
 
 def test_a_valve_leaves_what_a_person_recorded_as_it_is(tmp_path, monkeypatch):
     with closing(SharedStore(tmp_path)) as store:
-        valve = HeardValve(store, monkeypatch)
+        valve = HeardValve(store, tmp_path, monkeypatch)
         by_hand = Recording("irrigated", utc_text(valves.datetime.now(None)), (), hours=8)
         store.use(lambda opened: record(opened, by_hand))
-        valve.hear("1=ON 2=OFF")
+        valve.hear("0=ON 2=OFF")
         assert store.use(recent_recordings) == [by_hand]
         assert store.use(Store.irrigations) == by_hand.irrigations
 
 
 def test_an_opening_waits_for_the_clock(mosquitto, tmp_path):
-    asked, is_set = [], []
-
-    def clock_is_trusted():
-        asked.append(True)
-        return bool(is_set)
-
-    clock = SimpleNamespace(trusted=clock_is_trusted)
+    is_set = []
+    clock = SimpleNamespace(trusted=lambda: bool(is_set))
     with mqtt_station(tmp_path, mosquitto.start().url, clock, {"valves": [{"topic": "valve"}]}) as station:
         mosquitto.publish("valve", "open")
-        wait_for(lambda: asked)
+        wait_for(lambda: station.service.publisher.memory.switchings)
         assert watered(station) == []
         is_set.append(True)
         station.turn()

@@ -1,7 +1,6 @@
 """What each command does to the running station."""
 
 from collections.abc import Callable, Mapping
-from datetime import datetime
 
 from leafstation.publishing import commands
 from leafstation.publishing.publisher import Publisher
@@ -11,7 +10,6 @@ from leafstation.settings.fields import Table
 from leafstation.station.parts import Parts
 from leafstation.station.remote.setting_commands import change_alerts, change_watered_days
 from leafstation.storage.recording import checked_irrigation, checked_mending, checked_pruning, record
-from leafstation.support.errors import InputError
 from leafstation.support.memory import return_free_memory
 
 
@@ -39,8 +37,11 @@ def carry_out(command: Table, parts: Parts, publisher: Publisher) -> str:
 
 
 def _record(command: commands.Dated, parts: Parts) -> str:
+    from leafstation.report.local_time import on_local_clock  # Loaded late, to spare memory.
+
+    assert command.time
     site = parts.setup.site
-    moment = _moment_of(command, parts)
+    moment = on_local_clock(command.time, parts.config.station)
     if isinstance(command, commands.Irrigated):
         recording = checked_irrigation(site, command.regions, moment, command.hours, command.mm, command.time_unknown)
     elif isinstance(command, commands.Pruned):
@@ -50,17 +51,6 @@ def _record(command: commands.Dated, parts: Parts) -> str:
         recording = checked_mending(command.part, moment)
     parts.store.use(lambda store: record(store, recording))
     return recording.confirmation(moment.tzinfo)
-
-
-def _moment_of(command: commands.Dated, parts: Parts) -> datetime:
-    from leafstation.report.local_time import local_now, on_local_clock  # Loaded late, to spare memory.
-
-    place = parts.config.station
-    if command.time:
-        return on_local_clock(command.time, place)
-    if not parts.clock.trusted():
-        raise InputError("time: the station's clock is not set, so it cannot tell when now is; give the time")
-    return local_now(place)
 
 
 def examined(parts: Parts, known_problems: Callable[[], Mapping[str, str]]) -> tuple[str, list[dict[str, str]]]:

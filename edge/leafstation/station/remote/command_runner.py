@@ -4,14 +4,15 @@ import logging
 import queue
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from typing import NamedTuple
 
 from leafstation.cameras.base import CameraError
 from leafstation.publishing import commands, topics
 from leafstation.publishing.commands import Request, parse_request
+from leafstation.publishing.link_memory import NEVER, KeptCommand
 from leafstation.publishing.publisher import Publisher
 from leafstation.publishing.subscription import Incoming
 from leafstation.station.parts import Parts
@@ -29,11 +30,9 @@ WAIT_FOR_CLOCK_S = 60
 """A board without a clock of its own learns the time a little after its link comes up."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Job:
-    incoming: Incoming
+class _Job(NamedTuple):
+    kept: KeptCommand
     request: Request
-    received_s: float = field(default_factory=time.monotonic)
 
 
 class CommandRunner:
@@ -42,28 +41,26 @@ class CommandRunner:
         self._parts = parts
         self._publisher = publisher
         self._known_problems = known_problems
-        self._unanswered: list[_Job] = []
+        self._memory = publisher.memory
         self._waiting: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._picture_jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
         self._stopped = threading.Event()
+        self._clock_awaited_s = 0
         self._acting = threading.RLock()
         """Held from an action to its reply, so that a stop never comes between the two."""
-        for incoming in publisher.memory.left_commands:
-            self.on_message(incoming)
+        for kept in self._memory.commands:  # The last run left these.
+            kept.waited_since = kept.waited_since or kept.arrived or NEVER
+            self._waiting.put(_Job(kept, parse_request(kept.payload.encode("latin-1"))))
         threading.Thread(target=self._run, name="commands", daemon=True).start()
 
     @property
     def wants_picture(self) -> bool:
         return not self._picture_jobs.empty()
 
-    @property
-    def unanswered(self) -> list[Incoming]:
-        return [job.incoming for job in list(self._unanswered)]
-
     def on_message(self, incoming: Incoming) -> None:
         if not incoming.payload:  # That is how a retained command is removed, and how the topic is tried.
             return
-        if len(self._publisher.unsent_replies) >= MAX_UNSENT_REPLIES:
+        if len(self._memory.replies) >= MAX_UNSENT_REPLIES:
             log.warning("ignored a command, since the broker has not taken the earlier replies")
             return
         request = parse_request(incoming.payload)
@@ -72,12 +69,13 @@ class CommandRunner:
             self._publisher.reply(_refusal(request, why))
         elif request.refusal:
             self._publisher.reply(_refusal(request, request.refusal))
-        elif len(self._unanswered) >= MAX_UNANSWERED:
+        elif len(self._memory.commands) >= MAX_UNANSWERED:
             self._publisher.reply(_refusal(request, "too many commands are waiting; send it again later"))
         else:
-            job = _Job(incoming, request)
-            self._unanswered.append(job)
-            self._waiting.put(job)
+            kept = KeptCommand(incoming.payload.decode("latin-1"), incoming.waited_since, self._date())
+            self._memory.commands.append(kept)
+            self._memory.save()
+            self._waiting.put(_Job(kept, request))
 
     def answer_picture_requests(self, was_sent: bool) -> None:
         topic = topics.station_topic(self._parts.config.station.id, topics.OVERLAY)
@@ -89,14 +87,15 @@ class CommandRunner:
                 self._answer(job, _refusal(job.request, "the cameras gave no picture; send 'doctor' to learn why"))
 
     def stop(self) -> None:
-        """Nothing is carried out or answered after this. Commands that still come are added to `unanswered`."""
+        """Nothing is carried out or answered after this. Commands that still come are kept for the next run."""
         with self._acting:
             self._stopped.set()
         self._waiting.put(None)
 
     def _run(self) -> None:
         for job in iter(self._waiting.get, None):
-            self._wait_for_clock(job)
+            if job.kept.waited_since:
+                self._wait_for_clock()
             # An examination takes minutes and changes nothing, so a stop does not wait for it.
             with nullcontext() if isinstance(job.request.command, commands.Doctor) else self._acting:
                 if self._stopped.is_set():
@@ -111,14 +110,20 @@ class CommandRunner:
                     log.exception("the command '%s' failed", job.request.name)
                     self._answer(job, _refusal(job.request, "it failed with a software error; see the station's log"))
 
-    def _wait_for_clock(self, job: _Job) -> None:
-        while job.incoming.waited_since and not self._parts.clock.trusted():
-            if time.monotonic() - job.received_s > WAIT_FOR_CLOCK_S or self._stopped.wait(1):
-                return
+    def _date(self) -> datetime | None:
+        return datetime.now(timezone.utc) if self._parts.clock.trusted() else None
+
+    def _wait_for_clock(self) -> None:
+        while not self._date() and self._clock_awaited_s < WAIT_FOR_CLOCK_S and not self._stopped.wait(1):
+            if self._publisher.state == "connected":
+                self._clock_awaited_s += 1
 
     def _serve(self, job: _Job) -> None:
         request = job.request
-        command = as_sent(request, job.incoming, self._parts.clock)
+        if not job.kept.arrived:
+            job.kept.arrived = self._date()
+            self._memory.save()
+        command = as_sent(request, job.kept, self._parts.clock)
         if isinstance(command, commands.Picture):
             self._parts.capture_requested.set()
             self._picture_jobs.put(job)
@@ -131,10 +136,11 @@ class CommandRunner:
             self._answer(job, request.reply(True, text))
 
     def _answer(self, job: _Job, reply: str) -> None:
-        with self._acting:
+        with self._acting, self._memory.lock:
             if not self._stopped.is_set():
                 self._publisher.reply(reply)
-                self._unanswered.remove(job)
+                self._memory.commands.remove(job.kept)
+                self._memory.save()
 
 
 def _refusal(request: Request, why: str) -> str:

@@ -1,38 +1,42 @@
-"""What becomes of a command that waited at the broker."""
+"""When a command was meant, and whether it has waited too long."""
 
 from datetime import datetime, timedelta, timezone
 
 from leafstation.equipment.clock import Clock
 from leafstation.publishing import commands
 from leafstation.publishing.commands import STALE_AFTER_H, Request
-from leafstation.publishing.subscription import Incoming
+from leafstation.publishing.link_memory import KeptCommand
+from leafstation.publishing.subscription import BRIEF_WAIT
 from leafstation.settings.fields import Table
 from leafstation.support.errors import InputError
 
 
-def as_sent(request: Request, incoming: Incoming, clock: Clock) -> Table:
+def as_sent(request: Request, kept: KeptCommand, clock: Clock) -> Table:
     """The command as its sender meant it then. Raises InputError if it is wrong, or may have grown stale.
 
-    A record of what was done at a known time stays true, however late it comes.
+    An event always gets its time. A record of what was done at a known time stays true, however late it comes.
     """
     command = request.command
     if command is None:
         raise InputError(request.refusal)
-    if incoming.waited_since is None or (isinstance(command, commands.Dated) and command.time):
+    if isinstance(command, commands.Dated) and command.time:
         return command
-    if not clock.trusted():
-        raise InputError(
-            "it waited at the broker, and without the time the station cannot tell how long; send it again"
-        )
+    is_event = isinstance(command, commands.Dated)
+    if not is_event and not kept.waited_since:
+        return command
+    if not kept.arrived or not clock.trusted():
+        advice = "give its 'time'" if is_event else "send it again"
+        raise InputError(f"the station's clock is not set, so it cannot tell when this was sent; {advice}")
 
-    now = datetime.now(timezone.utc)
-    # A sender's wrong clock cannot move it out of the time for which the station was away.
-    earliest = min(max(request.sent, incoming.waited_since), now) if request.sent else incoming.waited_since
-    if request.sent and isinstance(command, commands.Dated):
-        return command.model_copy(update={"time": earliest})
-    if abs(now - earliest) > timedelta(hours=STALE_AFTER_H):
+    earliest = kept.waited_since or kept.arrived
+    if request.sent:  # A sender's wrong clock cannot move it out of the time for which the station was away.
+        earliest = min(max(request.sent, earliest), kept.arrived)
+        if is_event:
+            return command.model_copy(update={"time": earliest})
+    wait = abs((kept.arrived if is_event else datetime.now(timezone.utc)) - earliest)
+    if wait > timedelta(hours=STALE_AFTER_H):
         has = "has" if request.sent else "may have"
-        raise InputError(f"it is stale: it {has} waited at the broker for over {STALE_AFTER_H} hours; send it again")
-    if isinstance(command, commands.Irrigated) and incoming.time_is_unknown:
-        return command.model_copy(update={"time_unknown": True})
-    return command
+        raise InputError(f"it is stale: it {has} waited for over {STALE_AFTER_H} hours; send it again")
+    if isinstance(command, commands.Irrigated) and wait > BRIEF_WAIT:
+        command = command.model_copy(update={"time_unknown": True})
+    return command.model_copy(update={"time": kept.arrived}) if is_event else command

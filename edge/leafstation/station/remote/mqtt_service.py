@@ -37,7 +37,6 @@ class MqttService:
         self._capture_requested = parts.capture_requested
         self._pace = Pace.of(config.mqtt, config.station.interval_s)
         self._duplicate_id = DuplicateIdDetector(config.station.id, self._pace.refresh_s)
-        self._valves = Valves(config.mqtt.valves, parts.store, parts.clock)
         self._known_trees: set[str] = set()
         self._discovery: str | None = None
         self._health: Health | None = None
@@ -47,7 +46,7 @@ class MqttService:
         station = config.station
         self.publisher = Publisher(config.mqtt, station.id, parts.store, station.data_dir, self._pace.keepalive_s)
         self._commands = CommandRunner(parts, self.publisher, self._known_problems) if config.mqtt.commands else None
-        self._valves.take_over(self.publisher.memory.left_opened_valves)
+        self._valves = Valves(config.mqtt.valves, parts.store, parts.clock, self.publisher.memory)
         self._announce_trees()
         self.publisher.start(self._subscriptions())
 
@@ -55,7 +54,7 @@ class MqttService:
     def has_work_pending(self) -> bool:
         """Whether a command or a message has yet to be dealt with. It stays true while the broker is out of reach."""
         # In this order, since a command's reply is queued before the command counts as answered.
-        return bool(self._commands and self._commands.unanswered) or not self.publisher.is_idle
+        return bool(self._commands and self.publisher.memory.commands) or not self.publisher.is_idle
 
     def problems(self) -> dict[str, str | None]:
         """By part. None means that the part is well."""
@@ -100,8 +99,6 @@ class MqttService:
             self._commands.stop()
         self.publisher.close()
         self._valves.record()
-        commands = self._commands.unanswered if self._commands else []
-        self.publisher.memory.save(self.publisher.unsent_replies, commands, self._valves.unrecorded_topics)
 
     def _announce_health(self, health: Health) -> None:
         self._health = health

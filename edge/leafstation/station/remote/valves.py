@@ -1,91 +1,67 @@
 """Record an irrigation each time that a valve's MQTT topic says it has opened, and its hours once it has closed."""
 
 import logging
-import math
 import sqlite3
-import threading
 import time
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from functools import partial
 
 from leafstation.equipment.clock import Clock
-from leafstation.publishing.subscription import Incoming, Subscription
+from leafstation.publishing.link_memory import NEVER, LinkMemory, OpenValve, Switching
+from leafstation.publishing.subscription import BRIEF_WAIT, Incoming, Subscription
 from leafstation.records.irrigation import MAX_HOURS, Irrigation
-from leafstation.records.message import parse_utc, utc_text
+from leafstation.records.message import utc_text
 from leafstation.settings.mqtt import Valve
 from leafstation.station.remote.valve_payloads import is_open
 from leafstation.storage.shared_store import SharedStore
-from leafstation.storage.store import Store
 from leafstation.support.errors import suggest
 
 log = logging.getLogger(__name__)
 
 SAME_IRRIGATION = timedelta(hours=6)
 """Without a closing in between, "open" within this time of the last is a repeat. Later, the closing was missed."""
+NOTE_REPEAT_EVERY_S = 900
+"""A flow meter says "open" every few seconds, and each note is a write to the card."""
+EXACT_WITHIN = timedelta(minutes=1)
+"""A message that waited no longer than this, as through a change of settings, is exact enough to give hours."""
 MAX_UNRECORDED = 500
-RECENT_IRRIGATIONS = 500
 QUOTED_BYTES = 60
-OPENINGS_APART_S = 0.01
+SWITCHINGS_APART = timedelta(milliseconds=10)
 """The store keeps one irrigation for each time and tree, and openings that waited at the broker come together."""
-
-
-@dataclass
-class _Run:
-    """From an opening to its closing. Its times are by the monotonic clock, since the date may not be set yet."""
-
-    valve: Valve
-    opened_s: float
-    maybe_already_recorded: bool
-    """The valve's state was unknown, so the station may have restarted during this irrigation."""
-    time_unknown: bool
-    closed_s: float | None = None
-    irrigations: list[Irrigation] = field(default_factory=list)
-    """One for each of the valve's trees, once the opening has been dated."""
-    is_stored: bool = False
-    """Whether its opening is. Its hours may still wait."""
 
 
 @dataclass
 class _ValveState:
     valve: Valve
-    is_open: bool | None = None
-    opened_s: float = -math.inf
-    open_heard_s: float = 0
-    run: _Run | None = None
-    is_in_touch: bool = True
+    is_in_touch: bool
     """False from when a closing may have been missed until the valve is heard open again."""
+    is_open: bool | None = None
+    noted_s: float = 0
     unusable: bytes | None = None
     """The start of the last payload, as long as none has been understood."""
 
+    def lose_touch(self) -> None:
+        self.is_in_touch = False
+
 
 class Valves:
-    def __init__(self, valves: Sequence[Valve], store: SharedStore, clock: Clock) -> None:
-        self._states = [_ValveState(valve) for valve in valves]
+    def __init__(self, valves: Sequence[Valve], store: SharedStore, clock: Clock, memory: LinkMemory) -> None:
+        # A clock that is not set may have stood still while the board was off, and so shows too short an absence.
+        self._states = [_ValveState(valve, is_in_touch=clock.trusted()) for valve in valves]
         self._store = store
         self._clock = clock
-        self._unrecorded: deque[_Run] = deque(maxlen=MAX_UNRECORDED)
-        self._recording = threading.Lock()
-
-    @property
-    def unrecorded_topics(self) -> list[str]:
-        """Of the valves whose opening still waits to be stored."""
-        return sorted({run.valve.topic for run in list(self._unrecorded) if not run.is_stored})
-
-    def take_over(self, topics: Sequence[str]) -> None:
-        """The `unrecorded_topics` of the last run. Its clock may have been wrong, so their times are unknown."""
-        for state in self._states:
-            if state.valve.topic in topics:
-                state.opened_s = time.monotonic()
-                self._unrecorded.append(
-                    _Run(state.valve, state.opened_s, maybe_already_recorded=False, time_unknown=True)
-                )
+        self._memory = memory
+        self._last_time = NEVER
+        memory.open_valves = [one for one in memory.open_valves if one.opening.valve in valves]
         self.record()
 
     def subscriptions(self) -> list[Subscription]:
-        return [Subscription(state.valve.topic, partial(self._on_message, state), waits=True) for state in self._states]
+        return [
+            Subscription(one.valve.topic, partial(self._on_message, one), waits=True, on_long_absence=one.lose_touch)
+            for one in self._states
+        ]
 
     def problem(self, region_names: Sequence[str]) -> str | None:
         complaints = []
@@ -101,13 +77,21 @@ class Valves:
 
     def record(self) -> None:
         """Store the openings and closings heard so far. They wait while the date is unknown or the disk fails."""
-        with self._recording:
+        with self._memory.lock:
+            waiting = self._memory.switchings
+            if not waiting:
+                return
+            if self._clock.trusted():
+                for switching in waiting:
+                    switching.time = switching.time or self._date(switching)
+            self._memory.save()  # With their times, so that to store one again after a power cut stores it once.
             try:
-                while self._unrecorded and self._clock.trusted():
-                    self._store.use(partial(_add, self._unrecorded[0]))
-                    self._unrecorded.popleft()
+                while waiting and waiting[0].time:
+                    self._follow(waiting[0], waiting[0].time)
+                    del waiting[0]
             except (sqlite3.Error, OSError) as error:
                 log.error("an irrigation cannot be stored yet: %s", error)
+            self._memory.save()
 
     def _on_message(self, state: _ValveState, incoming: Incoming) -> None:
         try:
@@ -119,61 +103,50 @@ class Valves:
         if incoming.is_retained or now_open is None:  # A retained message may be months old.
             state.is_in_touch = bool(now_open)
             return
-        if now_open:
-            self._on_open(state, incoming)
-        else:
-            self._on_closed(state, incoming)
+        if now_open != state.is_open or (now_open and time.monotonic() - state.noted_s >= NOTE_REPEAT_EVERY_S):
+            self._note(state, now_open, incoming)
         state.is_open = now_open
         state.is_in_touch = True
         state.unusable = None
+
+    def _note(self, state: _ValveState, now_open: bool, incoming: Incoming) -> None:
+        wait = timedelta.max if incoming.waited_since and not self._clock.trusted() else incoming.longest_wait
+        is_exact = wait <= EXACT_WITHIN and (now_open or state.is_in_touch)
+        state.noted_s = time.monotonic()
+        waiting = self._memory.switchings
+        waiting.append(Switching(state.valve, now_open, is_exact, wait > BRIEF_WAIT, heard_s=state.noted_s))
+        del waiting[:-MAX_UNRECORDED]
         self.record()
 
-    def _on_open(self, state: _ValveState, incoming: Incoming) -> None:
-        now_s = time.monotonic()
-        if not state.is_open or now_s - state.open_heard_s > SAME_IRRIGATION.total_seconds():
-            # A clock that is not set may have stood still while the board was off, and so shows too short a wait.
-            time_unknown = incoming.time_is_unknown or bool(incoming.waited_since and not self._clock.trusted())
-            state.opened_s = max(now_s, state.opened_s + OPENINGS_APART_S)
-            state.run = _Run(state.valve, state.opened_s, state.is_open is None, time_unknown)
-            self._unrecorded.append(state.run)
-            if incoming.waited_since:  # Its hours cannot be told.
-                state.run = None
-        state.open_heard_s = now_s
+    def _date(self, switching: Switching) -> datetime:
+        moment = datetime.now(timezone.utc)
+        if switching.heard_s is None:  # An earlier run heard it, and never knew the date.
+            switching.is_exact = False
+            switching.time_unknown = True
+        else:
+            moment -= timedelta(seconds=time.monotonic() - switching.heard_s)
+        self._last_time = max(moment, self._last_time + SWITCHINGS_APART)
+        return self._last_time
 
-    def _on_closed(self, state: _ValveState, incoming: Incoming) -> None:
-        """After a wait at the broker, or a time out of touch, it may have closed long ago. Its hours stay unknown."""
-        if state.run and state.is_in_touch and not incoming.waited_since:
-            state.run.closed_s = time.monotonic()
-            self._unrecorded.append(state.run)
-        state.run = None
+    def _follow(self, switching: Switching, moment: datetime) -> None:
+        open_valves = self._memory.open_valves
+        under_way = next((one for one in open_valves if one.opening.valve == switching.valve), None)
+        if switching.is_open and under_way and abs(moment - under_way.last_heard) <= SAME_IRRIGATION:
+            under_way.last_heard = moment
+            return
+        if switching.is_open:
+            self._store_irrigation(switching)
+            open_valves.append(OpenValve(switching, moment))
+        elif under_way and under_way.opening.is_exact and switching.is_exact:
+            self._store_irrigation(under_way.opening, closed=moment)
+        if under_way:
+            open_valves.remove(under_way)
 
-
-def _add(run: _Run, store: Store) -> None:
-    run.irrigations = run.irrigations or _opened(run, store)
-    store.add_irrigations(replace(one, hours=_hours(one, run.closed_s)) for one in run.irrigations)
-    run.is_stored = True
-    log.info("'%s' %s, which was recorded", run.valve.topic, "opened" if run.closed_s is None else "closed")
-
-
-def _opened(run: _Run, store: Store) -> list[Irrigation]:
-    moment = _moment_of(run.opened_s)
-    under_way = {}
-    if run.maybe_already_recorded:
-        recent = store.irrigations(RECENT_IRRIGATIONS, until=utc_text(moment))
-        earliest = utc_text(moment - SAME_IRRIGATION)
-        timed = [one for one in recent if one.time >= earliest and not one.time_unknown]
-        under_way = {one.region: one for one in timed if not one.hours or one.end > moment}
-    regions: list[str | None] = list(run.valve.regions) or [None]
-    new = Irrigation(utc_text(moment), time_unknown=run.time_unknown)
-    return [under_way.get(region, replace(new, region=region)) for region in regions]
-
-
-def _hours(irrigation: Irrigation, closed_s: float | None) -> float | None:
-    if closed_s is None:
-        return None
-    hours = round((_moment_of(closed_s) - parse_utc(irrigation.time)) / timedelta(hours=1), 4)
-    return hours if 0 < hours <= MAX_HOURS else None
-
-
-def _moment_of(monotonic_s: float) -> datetime:
-    return datetime.now(timezone.utc) - timedelta(seconds=time.monotonic() - monotonic_s)
+    def _store_irrigation(self, opening: Switching, closed: datetime | None = None) -> None:
+        assert opening.time
+        hours = round((closed - opening.time) / timedelta(hours=1), 4) if closed else 0
+        known_hours = hours if 0 < hours <= MAX_HOURS else None
+        regions: Sequence[str | None] = opening.valve.regions or [None]
+        rows = [Irrigation(utc_text(opening.time), one, known_hours, None, opening.time_unknown) for one in regions]
+        self._store.use(lambda store: store.add_irrigations(rows))
+        log.info("'%s' %s, which was recorded", opening.valve.topic, "closed" if closed else "opened")
