@@ -23,7 +23,7 @@ from helpers.processes import direct, wait_for
 from helpers.stations import stored
 from leafstation.records.irrigation import Irrigation
 from leafstation.records.message import utc_text
-from leafstation.simulation.rig import rig_calibration
+from leafstation.simulation.configured import rig_calibration
 from leafstation.storage.layout import STORE_FILE
 from leafstation.storage.store import Store
 from leafstation.verdicts.chain import Outcome

@@ -28,7 +28,7 @@ from processes import workers_of
 from helpers.broker import Mosquitto
 from helpers.processes import running, wait_for
 from helpers.stations import stored, write_config
-from leafstation.simulation.rig import rig_calibration
+from leafstation.simulation.configured import rig_calibration
 
 FAULTS = ("none", "broker restart", "frozen broker", "denied", "camera hang", "full disk", "empty file", "bad page")
 EMPTIED_FILES = ("station.toml", "data/calibration.json", "data/drift.json")

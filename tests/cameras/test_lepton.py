@@ -13,7 +13,7 @@ from helpers.processes import running, wait_for
 from helpers.stations import stored, where_it_is_noon, write_config
 from leafstation.cameras.base import CameraError
 from leafstation.cameras.lepton_telemetry import decode
-from leafstation.simulation.rig import rig_calibration
+from leafstation.simulation.configured import rig_calibration
 
 
 def test_a_lepton_and_a_webcam_give_a_settled_fresh_pair_from_one_opening(bench, noon):

@@ -53,7 +53,7 @@ def test_frames_taken_apart_are_refused(pi, monkeypatch):
             return VideoFrame(WARM + self._noise.random())
 
     monkeypatch.setattr("leafstation.cameras.lepton.LeptonDriver", Thermal)
-    cameras = HardwareCameras(station_config(**TABLES))
+    cameras = HardwareCameras(station_config(**TABLES).camera)
     assert cameras.capture().camera_mode.endswith("with lepton")
     monkeypatch.setattr(pi, "lag_s", 60)
     with pytest.raises(CameraError, match="apart"):

@@ -1,6 +1,7 @@
 import os
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,13 +12,18 @@ from helpers.stations import station_config
 from leafstation.cameras.base import CameraError, Cameras
 from leafstation.cameras.worker import CameraWorker
 from leafstation.records.frames import Capture
+from leafstation.simulation.cameras import SimulatedCameras
 
 
 class FailsOnce(Cameras):
     """Cameras whose driver fails the first time, in the way that the name of the replay folder says."""
 
-    def __init__(self, config):
-        self.marker = config.camera.replay_dir
+    def __init__(self, marker):
+        self.marker = marker
+
+    @classmethod
+    def opener(cls, config):
+        return partial(cls, config.camera.replay_dir)
 
     def capture(self):
         if self.marker.exists():
@@ -44,10 +50,20 @@ def test_a_failing_driver_is_a_camera_error_and_the_next_capture_works(tmp_path,
         assert worker.capture().source == "recovered"
 
 
+def needless_libraries(worker):
+    libraries = Path(f"/proc/{worker._running.process.pid}/maps").read_text()
+    assert "/cv2/" in libraries
+    return [name for name in ("pydantic_core", "onnxruntime", "/PIL/") if name in libraries]
+
+
+def test_the_simulators_worker_loads_only_what_it_needs(tmp_path):
+    with closing(CameraWorker(station_config(tmp_path), SimulatedCameras)) as worker:
+        worker.capture()
+        assert needless_libraries(worker) == []
+
+
 def test_the_worker_of_real_cameras_loads_only_what_they_need(bench):
     bench.lepton(lambda number: lepton_frame(WARM, number))
     worker = bench.worker()
     worker.capture()
-    libraries = Path(f"/proc/{worker._running.process.pid}/maps").read_text()
-    assert "/cv2/" in libraries
-    assert [name for name in ("pydantic_core", "onnxruntime", "/PIL/") if name in libraries] == []
+    assert needless_libraries(worker) == []

@@ -16,15 +16,19 @@ def _render_row_once(folder, size, seed, tree_count):
     return pickle.loads(path.read_bytes())
 
 
-def _open_cameras_in_worker(folder, config):
+def _open_cameras_in_worker(folder, planting):
     orchard.render_row = partial(_render_row_once, folder)
-    return SimulatedCameras(config)
+    return SimulatedCameras(planting)
 
 
 def cache_drawn_trees(monkeypatch, folder):
     """For this process and its camera workers. A station that runs as a command of its own draws for itself."""
+    from leafstation.simulation.configured import planting_of  # Camera workers import this module.
+
     monkeypatch.setattr(orchard, "render_row", partial(_render_row_once, folder))
-    monkeypatch.setattr(SimulatedCameras, "opener", lambda config: partial(_open_cameras_in_worker, folder, config))
+    monkeypatch.setattr(
+        SimulatedCameras, "opener", lambda config: partial(_open_cameras_in_worker, folder, planting_of(config))
+    )
 
 
 def cache_network_answers(monkeypatch):

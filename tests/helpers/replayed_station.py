@@ -8,7 +8,8 @@ from PIL import ExifTags, Image
 from helpers.files import centikelvin
 from helpers.stations import simulated, station_config, write_config
 from leafstation.settings.config_file import load_config
-from leafstation.simulation.rig import PLATE_POLYGON, rig_calibration
+from leafstation.simulation.configured import rig_calibration
+from leafstation.simulation.rig import PLATE_POLYGON
 from leafstation.station.daemon import Daemon
 from leafstation.station.schedule import StopFlag
 from leafstation.support.documents import save_json

@@ -11,6 +11,7 @@ from leafstation.records.frames import Capture
 from leafstation.settings.config import StationConfig
 from leafstation.settings.site import Site
 from leafstation.simulation.cameras import SimulatedCameras
+from leafstation.simulation.configured import planting_of
 from leafstation.simulation.orchard import Truth
 from leafstation.storage.store import open_store_to_read
 from leafstation.support.documents import validate
@@ -76,7 +77,7 @@ class Simulated:
 
 
 def simulated(config, moment=JULY_NOON):
-    cameras = SimulatedCameras(config)
+    cameras = SimulatedCameras(planting_of(config))
     truth = cameras.orchard.truth(moment)
     return Simulated(cameras, cameras.capture_of(truth, moment), truth, station_site(config))
 

@@ -14,7 +14,7 @@ from pytest import approx
 from helpers.files import centikelvin, write_flir
 from helpers.stations import write_config
 from leafstation.files.images import upright
-from leafstation.simulation.rig import rig_calibration
+from leafstation.simulation.configured import rig_calibration
 
 WEATHER = ("--air-temp", 30, "--humidity", 30, "--crop", "almond")
 UNDO_TURN = {3: 3, 6: 8, 8: 6}

@@ -14,7 +14,7 @@ from helpers.processes import running, wait_for
 from helpers.stations import JULY_NOON, station_config, stored, write_config
 from leafstation.doctor.damaged_files import damaged_files
 from leafstation.settings.site import CameraOffset
-from leafstation.simulation.rig import rig_calibration
+from leafstation.simulation.configured import rig_calibration
 from leafstation.storage.store import open_store_to_read
 from leafstation.vision.segmenter import shipped_model_path
 

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
@@ -42,13 +41,13 @@ class Cameras(ABC):
 
     is_simulated: ClassVar[bool] = False
 
-    @abstractmethod
-    def __init__(self, config: StationConfig) -> None: ...
-
     @classmethod
+    @abstractmethod
     def opener(cls, config: StationConfig) -> Callable[[], Cameras]:
-        """A function that is pickled, and called in the worker to make an instance."""
-        return partial(cls, config)
+        """A function that is pickled, and called in the worker to make an instance.
+
+        It should hold plain values: any table of the config would make the worker load pydantic, which takes 8 MiB.
+        """
 
     @abstractmethod
     def capture(self) -> Capture: ...

@@ -19,24 +19,23 @@ from leafstation.support.arrays import Array
 from leafstation.support.imports import load
 
 if TYPE_CHECKING:
+    from leafstation.settings.camera import Camera
     from leafstation.settings.config import StationConfig
 
 
 class HardwareCameras(Cameras):
-    def __init__(self, config: StationConfig) -> None:
-        settings = config.camera
+    def __init__(self, settings: Camera) -> None:
         self._settings = settings
         self._visible: VisibleDriver = load(settings.visible_driver)(settings)
         self._thermal = ThermalStream(partial(load(settings.thermal_driver), settings), settings.warm_up_s)
 
     @classmethod
     def opener(cls, config: StationConfig) -> Callable[[], Cameras]:
-        """The worker gets the [camera] table's bare values, since unpickling the table itself would load pydantic."""
         camera = config.camera
         values = SimpleNamespace(
             **camera.model_dump(), visible_driver=camera.visible_driver, thermal_driver=camera.thermal_driver
         )
-        return partial(cls, cast("StationConfig", SimpleNamespace(camera=values)))
+        return partial(cls, cast("Camera", values))
 
     def capture(self) -> Capture:
         # The shutter can make a burst begin again, and only the last beginning counts.

@@ -1,7 +1,9 @@
 """Cameras that play a folder of pairs, round and round."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timezone
+from functools import partial
 from itertools import cycle
 
 from leafstation.cameras.base import Cameras
@@ -18,6 +20,10 @@ class ReplayCameras(Cameras):
         assert config.camera.replay_dir
         self._thermal_settings = config.thermal
         self._pairs = cycle(find_pairs([config.camera.replay_dir]))
+
+    @classmethod
+    def opener(cls, config: StationConfig) -> Callable[[], Cameras]:
+        return partial(cls, config)
 
     @staticmethod
     def check(config: StationConfig) -> None:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from leafstation.records.capture_bytes import capture_from_bytes
 from leafstation.records.frames import Capture
 from leafstation.settings.config import StationConfig
 from leafstation.support.arrays import Array
+from leafstation.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +44,8 @@ class _RunningWorker(NamedTuple):
 class CameraWorker:
     def __init__(self, config: StationConfig, cameras: type[Cameras]) -> None:
         self._settings = config.camera
-        self._opener = cameras.opener(config)
+        self._make_opener = partial(cameras.opener, config)
+        self._opener: Callable[[], Cameras] | None = None
         self._running: _RunningWorker | None = None
         self._lock = threading.RLock()
         self._failures = 0
@@ -60,7 +63,6 @@ class CameraWorker:
                     pass_fds=[theirs.fileno()],
                     start_new_session=True,  # out of reach of Ctrl-C, and killable together with a driver's children
                 )
-                ours.send(self._opener)
             self._running = _RunningWorker(process, ours)
         return self._running.pipe
 
@@ -110,6 +112,7 @@ class CameraWorker:
     def close(self) -> None:
         running = self._running
         self._running = None
+        self._opener = None
         if running:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(running.process.pid, signal.SIGKILL)
@@ -133,11 +136,15 @@ class CameraWorker:
         timeout_s = self._settings.timeout_s
         try:
             pipe = self.start()
-            pipe.send(request)
+            # The simulator's is made from the calibration files, which are in order by the first request.
+            self._opener = self._opener or self._make_opener()
+            pipe.send((self._opener, request))
             while not pipe.poll(POLL_S):
                 if not keep_waiting() or time.monotonic() > ask_at_s + timeout_s:
                     raise TimeoutError
             return pipe.recv()
+        except InputError as error:
+            return str(error)
         except (EOFError, OSError) as error:
             self.close()
             what = f"hung for {timeout_s:g} s" if isinstance(error, TimeoutError) else "crashed"

@@ -21,14 +21,13 @@ Answer = bytes | Array | str | float
 
 
 class _Responder:
-    def __init__(self, open_cameras: Callable[[], Cameras]) -> None:
-        self._open_cameras = open_cameras
+    def __init__(self) -> None:
         self._cameras: Cameras | None = None
         self._last_logged = ""
 
-    def answer(self, request: Request) -> Answer:
+    def answer(self, open_cameras: Callable[[], Cameras], request: Request) -> Answer:
         try:
-            self._cameras = self._cameras or self._open_cameras()
+            self._cameras = self._cameras or open_cameras()
             if request == "photo":
                 return self._cameras.photo()
             if request == "raw thermal":
@@ -47,14 +46,14 @@ class _Responder:
 
 
 def serve(descriptor: int) -> None:
-    """Answer until the station closes the pipe. Its first message is the function that opens the cameras."""
+    """Answer until the station closes the pipe. Each request comes with the function that opens the cameras."""
     os.set_inheritable(descriptor, False)
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
     return_large_blocks()
     pipe = Connection(descriptor)
+    responder = _Responder()
     with suppress(EOFError, ConnectionError):
-        responder = _Responder(pipe.recv())
         while True:
-            pipe.send(responder.answer(pipe.recv()))
+            pipe.send(responder.answer(*pipe.recv()))
             return_free_memory()
     os._exit(0)  # drivers' exit handlers can hang

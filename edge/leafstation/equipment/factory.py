@@ -21,7 +21,7 @@ def cameras_class(settings: Camera) -> type[Cameras]:
 def open_weather(config: StationConfig) -> WeatherSource:
     weather = config.weather
     if weather.source == "simulated":
-        from leafstation.simulation.climate import SimulatedWeather
+        from leafstation.simulation.configured import SimulatedWeather
 
         return SimulatedWeather(config)
     if weather.source == "sensor":

@@ -1,23 +1,23 @@
 """A clear, dry summer day, and the errors of the instruments that watch it."""
 
 import math
-from dataclasses import dataclass, replace
-from datetime import datetime, timezone
-
-import numpy as np
+from dataclasses import dataclass
+from datetime import datetime
 
 from leafstation.physics import sun
 from leafstation.physics.air import Weather, saturation_vapour_pressure_kpa
-from leafstation.physics.radiometry import REFLECTED_SD_K
-from leafstation.settings.config import Plate, StationConfig
 
 DEW_POINT_C = 11.0
-CAMERA_GAIN_SD = 0.03
 
 
-def simulated_hour(config: StationConfig, time: datetime) -> float:
-    hour = config.simulator.solar_hour
-    return sun.solar_hour(time, config.station.longitude) if hour == "clock" else hour
+@dataclass(frozen=True)
+class SimulatedSun:
+    longitude: float
+    stands_at_hour: float | None
+    """None if it follows the clock."""
+
+    def hour_at(self, time: datetime) -> float:
+        return sun.solar_hour(time, self.longitude) if self.stands_at_hour is None else self.stands_at_hour
 
 
 def daylight(solar_hour: float) -> float:
@@ -25,8 +25,12 @@ def daylight(solar_hour: float) -> float:
     return max(0.0, math.cos(math.pi * (solar_hour - 12) / 14))
 
 
-def true_weather(solar_hour: float, time: datetime) -> Weather:
-    eddy = math.sin(time.timestamp() / 7) * math.sin(time.timestamp() / 53)
+def eddy_at(time: datetime) -> float:
+    """From -1 to 1. It keeps the air from being the same twice, which would look like a frozen sensor."""
+    return math.sin(time.timestamp() / 7) * math.sin(time.timestamp() / 53)
+
+
+def true_weather(solar_hour: float, eddy: float) -> Weather:
     air_c = 25.5 + 7 * math.cos(2 * math.pi * (solar_hour - 15) / 24) + 0.3 * eddy
     return Weather(
         air_temp_c=air_c,
@@ -49,39 +53,3 @@ class InstrumentErrors:
     reflected_k: float = 0
     gain: float = 0
     """The share by which the camera overstates a surface's distance from the air's temperature."""
-
-    @classmethod
-    def of(cls, config: StationConfig) -> "InstrumentErrors":
-        camera, plate, air, humidity, gain, reflected = np.random.default_rng(config.simulator.seed).normal(size=6)
-        camera_k = float(camera * config.thermal.uncertainty_k)
-        if not config.simulator.imperfect_sensors:
-            return cls(camera_k)
-        return cls(
-            camera_k,
-            plate_k=float(plate * (config.plate or Plate()).uncertainty_k),
-            air_k=float(air * config.weather.air_temp_uncertainty_k),
-            humidity_pct=float(humidity * config.weather.humidity_uncertainty_pct),
-            reflected_k=float(reflected * REFLECTED_SD_K),
-            gain=float(gain * CAMERA_GAIN_SD),
-        )
-
-
-class SimulatedWeather:
-    notice = None
-
-    def __init__(self, config: StationConfig) -> None:
-        self._config = config
-        # Drawing errors loads numpy's generators, which take memory that a station with perfect sensors can spare.
-        self._errors = InstrumentErrors.of(config) if config.simulator.imperfect_sensors else InstrumentErrors(0)
-
-    def at(self, time: datetime | None) -> Weather:
-        time = time or datetime.now(timezone.utc)
-        truth = true_weather(simulated_hour(self._config, time), time)
-        return replace(
-            truth,
-            air_temp_c=truth.air_temp_c + self._errors.air_k,
-            humidity_pct=float(np.clip(truth.humidity_pct + self._errors.humidity_pct, 1, 100)),
-        )
-
-    def close(self) -> None:
-        """Nothing is held open."""

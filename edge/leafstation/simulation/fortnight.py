@@ -11,6 +11,7 @@ from leafstation.settings.config import WHOLE_VIEW, StationConfig
 from leafstation.settings.site import Site
 from leafstation.simulation.cameras import SimulatedCameras
 from leafstation.simulation.climate import daylight
+from leafstation.simulation.configured import planting_of
 from leafstation.storage.store import Store
 from leafstation.support.arrays import Array
 from leafstation.verdicts.chain import Chain
@@ -68,7 +69,7 @@ def store_fortnight(config: StationConfig, site: Site, segmenter: Segmenter, now
     now = now or datetime.now(timezone.utc)
     noon_today = now - timedelta(hours=solar_hour(now, config.station.longitude) - 12)
     simulator = config.simulator.model_copy(update={"solar_hour": "clock"})
-    cameras = SimulatedCameras(config.model_copy(update={"simulator": simulator}))
+    cameras = SimulatedCameras(planting_of(config.model_copy(update={"simulator": simulator})))
     today_cwsi = dict.fromkeys(site.region_names, simulator.cwsi)
     today_cwsi.update(zip(site.region_names, simulator.row_cwsi, strict=False))
     today_cwsi = {region: cwsi for region, cwsi in today_cwsi.items() if region not in site.reference_trees}

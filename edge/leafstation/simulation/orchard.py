@@ -8,22 +8,12 @@ from datetime import datetime
 import cv2
 import numpy as np
 
-from leafstation.measuring.balance.days import ModelDay
-from leafstation.measuring.balance.fitting import usual_limits_k
-from leafstation.measuring.balance.priors import prior_for
-from leafstation.measuring.index import conditions_for
-from leafstation.measuring.methods import METHODS
-from leafstation.measuring.situation import LeafTemperature, Situation, Sun
 from leafstation.physics.air import Weather
 from leafstation.physics.radiometry import LEAF_EMISSIVITY, ZERO_C_IN_K, Radiometry, clear_sky_c, surroundings_c
-from leafstation.records.reasons import Reason
-from leafstation.records.tree_day import Hour
-from leafstation.settings.config import WHOLE_VIEW, StationConfig
-from leafstation.settings.fields import Polygon
-from leafstation.settings.site import Site
 from leafstation.simulation import rig
 from leafstation.simulation.canvas import Surface
-from leafstation.simulation.climate import InstrumentErrors, daylight, simulated_hour, true_weather
+from leafstation.simulation.climate import daylight, eddy_at, true_weather
+from leafstation.simulation.planting import Planting
 from leafstation.simulation.row import render_row, strips
 from leafstation.support.arrays import Array
 from leafstation.support.geometry import polygon_mask, warp_by_area
@@ -41,7 +31,6 @@ HEATING_K = {
 PLATE_HEATING_K = 1.5
 """In full sun, for a shaded and ventilated plate."""
 PLATE_EMISSIVITY = 0.95
-WET_BELOW_AIR_K = 8
 LENS_BLUR_PX = 0.7
 NOISE_K = 0.05
 GUST_K = 0.15
@@ -61,13 +50,12 @@ class Truth:
 
 
 class SimulatedOrchard:
-    def __init__(self, config: StationConfig, site: Site, tree_seed: int = 0) -> None:
-        self._config = config
-        self._site = site
-        self.errors = InstrumentErrors.of(config)
-        self._rng = np.random.default_rng([config.simulator.seed, 1])
-        self.canvas = render_row(rig.VISIBLE_SIZE, tree_seed, len(config.simulator.row_cwsi) or 1)
-        self._plate = self._mount(rig.PLATE_POLYGON if config.simulator.plate else None, grey=70)
+    def __init__(self, planting: Planting) -> None:
+        self._planting = planting
+        self.errors = planting.errors
+        self._rng = np.random.default_rng([planting.seed, 1])
+        self.canvas = render_row(rig.VISIBLE_SIZE, seed=0, tree_count=len(planting.row_cwsi) or 1)
+        self._plate = self._mount(rig.PLATE_POLYGON if planting.has_plate else None, grey=70)
         self._wet = self._mount(rig.WET_POLYGON, grey=110)
         self._dry = self._mount(rig.DRY_POLYGON, grey=170)
         self._photo = self.canvas.photo()
@@ -78,9 +66,9 @@ class SimulatedOrchard:
 
     def truth(self, time: datetime, cwsi: float | None = None, by_region: Mapping[str, float] = {}) -> Truth:
         """`by_region` gives the leaves inside those regions a stress of their own. A reference tree has none."""
-        cwsi = self._config.simulator.cwsi if cwsi is None else cwsi
-        hour = simulated_hour(self._config, time)
-        weather = true_weather(hour, time)
+        cwsi = self._planting.cwsi if cwsi is None else cwsi
+        hour = self._planting.sun.hour_at(time)
+        weather = true_weather(hour, eddy_at(time))
         sunshine = daylight(hour)
         air_c = weather.air_temp_c
         surface = self.canvas.surface
@@ -88,15 +76,16 @@ class SimulatedOrchard:
         heating_k = np.array([HEATING_K.get(kind, (0, 0)) for kind in Surface], np.float32)
         celsius = air_c + sunshine * (heating_k[surface, 0] + heating_k[surface, 1] * light)
 
-        lower_c, upper_c = self._limits_c(weather, hour)
+        lower_k, upper_k, dry_k = self._planting.limits.at(hour, eddy_at(time))
         leaf = surface == Surface.LEAF
         warmth_k = SUN_OVER_SHADE_LEAF_K * sunshine * light[leaf]
         sunlit = light[leaf] > SUNLIT_ABOVE
-        indexed_k = warmth_k[sunlit] if conditions_for(self._site, WHOLE_VIEW).leaves == "sunlit" else warmth_k
-        leaves_c = lower_c + self._stress_map(cwsi, by_region)[leaf] * (upper_c - lower_c) + warmth_k - indexed_k.mean()
+        indexed_k = warmth_k[sunlit] if self._planting.limits_are_of_sunlit_leaves else warmth_k
+        stress_k = self._stress_map(cwsi, by_region)[leaf] * (upper_k - lower_k)
+        leaves_c = air_c + lower_k + stress_k + warmth_k - indexed_k.mean()
         celsius[leaf] = leaves_c
-        celsius[self._wet] = air_c - WET_BELOW_AIR_K
-        celsius[self._dry] = self._watered_and_closed_c(weather, hour)[1]
+        celsius[self._wet] = air_c - rig.WET_BELOW_AIR_K
+        celsius[self._dry] = air_c + dry_k
 
         reflected_c = surroundings_c(air_c, weather.vapour_kpa) + self.errors.reflected_k
         plate_c = air_c + PLATE_HEATING_K * sunshine
@@ -105,7 +94,7 @@ class SimulatedOrchard:
         sky_c = np.linspace(clear_sky_c(air_c, weather.vapour_kpa), air_c + 8, len(celsius))[:, None]
         radiance = np.where(surface == Surface.SKY, Radiometry().radiance(sky_c), radiance).astype(np.float32)
         seen = warp_by_area(radiance, rig.VISIBLE_SIZE, rig.HOMOGRAPHY, rig.THERMAL_SIZE)
-        clear = self._config.thermal.window_transmission
+        clear = self._planting.window_transmission
         seen = cv2.GaussianBlur(seen, (0, 0), LENS_BLUR_PX) * clear + (1 - clear) * Radiometry().radiance(air_c)
         return Truth(
             weather,
@@ -133,37 +122,15 @@ class SimulatedOrchard:
 
     def _stress_map(self, cwsi: float, by_region: Mapping[str, float]) -> Array:
         stress = np.full(rig.VISIBLE_SIZE[::-1], cwsi, np.float32)
-        row_cwsi = self._config.simulator.row_cwsi
+        row_cwsi = self._planting.row_cwsi
         for strip, tree_cwsi in zip(strips(stress.shape[1], len(row_cwsi)), row_cwsi, strict=True):
             stress[:, strip] = tree_cwsi
-        for region in self._site.settings.regions:
-            if region.name in by_region or region.well_watered:
-                stress[polygon_mask(np.array(region.polygon), rig.VISIBLE_SIZE)] = by_region.get(region.name, 0)
+        for name, outline in self._planting.outlines.items():
+            if name in by_region or name in self._planting.reference_trees:
+                stress[polygon_mask(outline, rig.VISIBLE_SIZE)] = by_region.get(name, 0)
         return stress
 
-    def _limits_c(self, weather: Weather, hour: float) -> tuple[float, float]:
-        """The leaves' temperature at a stress of 0 and of 1, which is on the scale of the station's own method."""
-        air_c = weather.air_temp_c
-        site = self._site
-        if site.method == "references":
-            return air_c - WET_BELOW_AIR_K, self._watered_and_closed_c(weather, hour)[1]
-        method = METHODS[site.method or "energy-balance"]
-        has_a_line = site.method in ("idso", "idso-local") and site.baseline
-        if method.index and (has_a_line or site.settings.crop.method in ("jackson", "jones")):
-            leaves = LeafTemperature(air_c, air_c, 0, 0)
-            limits = method.index(air_c, leaves, Situation(site, weather, Sun(hour), False), site.baseline)
-            assert not isinstance(limits, Reason)
-            return limits.lower_limit_c, max(limits.upper_limit_c, limits.lower_limit_c)
-        return self._watered_and_closed_c(weather, hour)
-
-    def _watered_and_closed_c(self, weather: Weather, hour: float) -> tuple[float, float]:
-        """Of the tree that the model expects for this crop."""
-        air_c = weather.air_temp_c
-        now = Hour(hour, 1, air_c, air_c, air_c, weather.humidity_pct, weather.wind_m_s, weather.irradiance_w_m2)
-        (lower_k,), (upper_k,) = usual_limits_k(prior_for(self._site), ModelDay([now._replace(correction_k=0)]))
-        return air_c + float(lower_k), air_c + float(upper_k)
-
-    def _mount(self, polygon: Polygon | None, grey: int) -> tuple[Array, ...]:
+    def _mount(self, polygon: list[tuple[float, float]] | None, grey: int) -> tuple[Array, ...]:
         """Paint a flat reference surface, and return its pixels' rows and columns."""
         inside = (
             polygon_mask(np.array(polygon), rig.VISIBLE_SIZE) if polygon else np.zeros(rig.VISIBLE_SIZE[::-1], bool)

@@ -1,12 +1,7 @@
-"""How the simulated cameras are mounted. It stands in for a calibration file."""
-
-from dataclasses import replace
+"""How the simulated cameras and the surfaces before them are mounted."""
 
 import numpy as np
 
-from leafstation.settings.calibration import Calibration
-from leafstation.settings.config import Plate
-from leafstation.settings.site import Site
 from leafstation.support.geometry import centred_similarity
 
 VISIBLE_SIZE = (640, 480)
@@ -17,16 +12,4 @@ PLATE_POLYGON = [(74.0, 372.0), (114.0, 372.0), (114.0, 406.0), (74.0, 406.0)]
 WET_POLYGON = [(500.0, 380.0), (540.0, 380.0), (540.0, 410.0), (500.0, 410.0)]
 DRY_POLYGON = [(545.0, 380.0), (585.0, 380.0), (585.0, 410.0), (545.0, 410.0)]
 """The plate, the wet surface and the dry leaf stand here whatever is drawn, as real ones would."""
-
-
-def rig_calibration() -> Calibration:
-    return Calibration.of(HOMOGRAPHY, VISIBLE_SIZE, THERMAL_SIZE, error_px=0)
-
-
-def with_rig(site: Site) -> Site:
-    """The simulated station comes calibrated, with its plate drawn. What the user has set or drawn is kept."""
-    settings = site.settings
-    plate = settings.plate or Plate()
-    if settings.simulator.plate and not plate.polygon:
-        settings = settings.model_copy(update={"plate": plate.model_copy(update={"polygon": PLATE_POLYGON})})
-    return replace(site, settings=settings, alignment=site.alignment or rig_calibration())
+WET_BELOW_AIR_K = 8

@@ -154,7 +154,7 @@ def unset_clock(board, monkeypatch):
 @contextmanager
 def unaligned(board, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("leafstation.simulation.cameras.with_rig", lambda site: site)
+        patch.setattr("leafstation.simulation.configured.with_rig", lambda site: site)
         yield
 
 
