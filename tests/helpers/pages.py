@@ -24,7 +24,7 @@ class Server:
     def start(self, app):
         self.stop()
         self._page = Page(app, "127.0.0.1", urlsplit(self.url).port if self.url else 0)
-        self.url = self._page.url
+        self.url = self._page.urls[0]
         self._thread = threading.Thread(target=self._page.serve, daemon=True)
         self._thread.start()
         return self.url

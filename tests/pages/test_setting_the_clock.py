@@ -1,15 +1,24 @@
 """A station with no time server and no clock cell, its keeper's phone, and the real root helper over a fake board."""
 
+import socket
+import threading
 import time
+from functools import partial
 
 import pytest
+from playwright.sync_api import expect
 
 from fakes.pi_5_clock import pi_5
-from helpers.keeper import Keeper
+from helpers.keeper import KEEPING, Keeper
+from helpers.pages import PHONE, tabs
 from helpers.stations import write_config
 from helpers.stored_days import make_station
 from leafstation.equipment import clock
+from leafstation.pages.app import site_app
+from leafstation.pages.station import read_station
 from leafstation.settings.config_file import load_config
+from leafstation.web.gate import Gate
+from leafstation.web.server import PageServer
 
 UNSET = "clock is not set"
 
@@ -68,3 +77,21 @@ def test_a_time_server_is_not_overruled(keeper, board):
     board.synchronised.touch()
     assert "time server" in keeper.is_refused("/clock", {"time_s": int(time.time())})
     assert board.clock_settings == []
+
+
+def test_one_tap_sends_the_phone_s_time(keeper, board, browser, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listening, tabs(browser, PHONE | {"locale": "es"}) as open_tab:
+        port = listening.getsockname()[1]
+        app = site_app(partial(read_station, keeper.config_path), None)
+        server = PageServer(app, listening, Gate(port, None, KEEPING, ""))
+        serving = threading.Thread(target=server.serve, daemon=True)
+        serving.start()
+        tab = open_tab(f"http://127.0.0.1:{port}/watered?token={KEEPING}")
+        tab.screenshot(path=tmp_path / "unset.png")
+        tab.clock.set_fixed_time(1_900_000_000)
+        tab.tap("#set-clock")
+        expect(tab.get_by_role("status")).to_contain_text("Guardado")
+        tab.screenshot(path=tmp_path / "set.png")
+        server.close()
+        serving.join()
+    assert board.clock_settings[0] == "date --set=@1900000000"

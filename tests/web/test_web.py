@@ -24,7 +24,7 @@ def app():
 def served(app):
     page = server.Page(app, "127.0.0.1", 0)
     threading.Thread(target=page.serve, daemon=True).start()
-    yield page.url
+    yield page.urls[0]
     page.close()
 
 
@@ -64,7 +64,7 @@ def test_a_page_on_a_network_needs_its_token(app, monkeypatch):
     page = server.Page(app, "127.0.0.1", 0, needs_token="Run leafstation status.")
     client = app.test_client()
     assert "Run leafstation status." in client.get("/").text
-    paths = ("/", "/?token=guéss", "/?" + urlsplit(page.url).query, "/")
+    paths = ("/", "/?token=guéss", "/?" + urlsplit(page.urls[0]).query, "/")
     assert [client.get(path).status_code for path in paths] == [403, 403, 200, 200]
 
 

@@ -16,6 +16,7 @@ from leafstation.physics.air import Weather
 from leafstation.records.frames import Capture
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason
+from leafstation.settings.config import Settings
 from leafstation.settings.fields import Polygon
 from leafstation.settings.site import Site
 from leafstation.support.arrays import Array, size_of
@@ -47,6 +48,7 @@ class Shape:
     name: str
     """A tree's own name, or else the kind."""
     polygon: Polygon
+    well_watered: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,8 @@ class ShapeCheck:
     """True if the problem can pass with no change to the outline, as when a tree is not yet in leaf."""
 
 
-def drawn_shapes(site: Site) -> list[Shape]:
-    settings = site.settings
-    shapes = [Shape("tree", region.name, region.polygon) for region in settings.regions]
+def drawn_shapes(settings: Settings) -> list[Shape]:
+    shapes = [Shape("tree", region.name, region.polygon, region.well_watered) for region in settings.regions]
     if settings.plate and settings.plate.polygon:
         shapes.append(Shape("plate", "plate", settings.plate.polygon))
     if settings.references:
@@ -128,7 +129,7 @@ class ShapeTrial:
 
     def checks(self) -> list[ShapeCheck]:
         """One for each tree and surface of the site. If the capture is unusable, each of them says why."""
-        return [self._check(shape) for shape in drawn_shapes(self.site)]
+        return [self._check(shape) for shape in drawn_shapes(self.site.settings)]
 
     def _check(self, shape: Shape) -> ShapeCheck:
         findings = self.measurement.findings
@@ -172,7 +173,7 @@ class ShapeTrial:
         """Judged by the smaller of the two, and by leaves alone, since outlines may share any amount of sky."""
         leaves = self._leaves_by_tree
         own = leaves[shape.name]
-        for other in drawn_shapes(self.site):
+        for other in drawn_shapes(self.site.settings):
             if other.kind == "tree" and other.name != shape.name:
                 smaller = min(np.count_nonzero(own), np.count_nonzero(leaves[other.name]))
                 if np.count_nonzero(own & leaves[other.name]) > max(MAX_SHARED_CROWN * smaller, MIN_LEAF_PIXELS):
@@ -229,7 +230,7 @@ class ShapeTrial:
 
     def _overlapped_surface(self, shape: Shape, view: View) -> Shape | None:
         pixels = view.inside(shape.polygon)
-        others = [other for other in drawn_shapes(self.site) if other.kind not in ("tree", shape.kind)]
+        others = [other for other in drawn_shapes(self.site.settings) if other.kind not in ("tree", shape.kind)]
         return next((other for other in others if (pixels & view.inside(other.polygon)).any()), None)
 
     def _celsius_for(self, kind: Kind) -> Array:

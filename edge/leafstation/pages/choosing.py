@@ -2,17 +2,18 @@
 
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
 import flask
 
-from leafstation.pages.request import say, this_station
-from leafstation.settings.choices import Tables, file_decides, filled_in, save_choices, stored_choices
+from leafstation.pages.request import is_decided, say, this_station
+from leafstation.settings.choices import Tables, filled_in, save_choices, stored_choices
 from leafstation.settings.config import StationConfig
 from leafstation.settings.config_file import settings_so_far
+from leafstation.settings.fields import Table
 from leafstation.support.atomic import write_atomically
 from leafstation.support.documents import validate
 from leafstation.support.errors import InputError
@@ -52,10 +53,6 @@ def choose(values: dict[str, object]) -> None:
                 choices[table] = kept
 
 
-def is_decided(key: str) -> bool:
-    return file_decides(this_station().file, key)
-
-
 def store_secret(secret: str) -> str:
     """Returns its path from the data folder. Each has a new name, so the settings show that it has changed."""
     path = Path(SECRETS_FOLDER, uuid.uuid4().hex)
@@ -68,6 +65,14 @@ def _delete_unused_secrets(choices: Tables, folder: Path) -> None:
     for path in folder.glob(f"{SECRETS_FOLDER}/*"):
         if path.name not in in_use:
             path.unlink()
+
+
+def require_valid(kind: type[Table], values: Mapping[str, object], refusal: str) -> None:
+    """The settings' own errors name a config's keys, so a form gives its `refusal` instead."""
+    try:
+        validate(kind, dict(values), None)
+    except InputError:
+        raise InputError(refusal) from None
 
 
 def typed_text(name: str) -> str:

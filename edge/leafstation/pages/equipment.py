@@ -9,8 +9,8 @@ import flask
 from werkzeug.wrappers import Response
 
 from leafstation.equipment.finding import found_cameras, found_thermometers
-from leafstation.pages.choosing import choose, is_decided, typed_text
-from leafstation.pages.request import say, this_station
+from leafstation.pages.choosing import choose, typed_text
+from leafstation.pages.request import is_decided, say, this_station
 from leafstation.pages.steps import saved, show_step
 from leafstation.report.browser_language import browser_language
 from leafstation.report.controls import EQUIPMENT
@@ -106,7 +106,7 @@ def _plate_reading(path: Path) -> str:
 
 @routes.get("/equipment")
 def form() -> str:
-    return show_step(EQUIPMENT, questions=_questions(this_station().settings), is_decided=is_decided)
+    return show_step(EQUIPMENT, questions=_questions(this_station().settings))
 
 
 @routes.post("/equipment")

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 import flask
 from werkzeug.wrappers import Response
 
-from leafstation.pages.choosing import is_decided, typed_day, typed_number, typed_text
-from leafstation.pages.request import say, this_station
+from leafstation.pages.choosing import require_valid, typed_day, typed_number, typed_text
+from leafstation.pages.request import is_decided, say, this_station
 from leafstation.pages.steps import saved, show_step
 from leafstation.report.browser_language import browser_language
 from leafstation.report.controls import LEVELS
@@ -60,10 +60,5 @@ def change() -> Response:
 
 def _typed_levels(prefix: str = "") -> dict[str, float]:
     levels = {name: typed_number(prefix + name) for name in ("on_above", "off_below")}
-    try:
-        validate(Levels, levels, None)
-    except InputError:
-        raise InputError(
-            say("Both levels lie between -0.5 and 1.5, and the alert ends lower than it starts.")
-        ) from None
+    require_valid(Levels, levels, say("Both levels lie between -0.5 and 1.5, and the alert ends lower than it starts."))
     return levels

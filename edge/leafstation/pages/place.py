@@ -6,9 +6,9 @@ from zoneinfo import available_timezones
 import flask
 from werkzeug.wrappers import Response
 
-from leafstation.pages.choosing import choose, is_decided, typed_text
+from leafstation.pages.choosing import choose, require_valid, typed_text
 from leafstation.pages.position import read_position
-from leafstation.pages.request import say, this_station
+from leafstation.pages.request import is_decided, say, this_station
 from leafstation.pages.steps import saved, show_step
 from leafstation.report.controls import PLACE
 from leafstation.report.language import translatable
@@ -52,7 +52,7 @@ def form() -> str:
     zones = sorted(filter(None, available_timezones() | {place.timezone}))
     crops = sorted(CROP_NAMES.items(), key=lambda crop: (crop[0] == "other", say(crop[1])))
     position = "" if place.latitude is None else f"{place.latitude}, {place.longitude}"
-    return show_step(PLACE, position=position, zones=zones, crops=crops, is_decided=is_decided)
+    return show_step(PLACE, position=position, zones=zones, crops=crops)
 
 
 @routes.post("/place")
@@ -88,10 +88,7 @@ def _is_far_from_its_zone(place: Place) -> bool:
 
 
 def _check(values: dict[str, Any]) -> None:
-    try:
-        validate(Place, {"id": values["id"]}, None)
-    except InputError:
-        raise InputError(say("Give the station a name of up to 64 characters, without / + or #.")) from None
+    require_valid(Place, {"id": values["id"]}, say("Give the station a name of up to 64 characters, without / + or #."))
     place = validate(Place, values, None)
     if place.longitude_has_wrong_sign or _is_far_from_its_zone(place):
         raise InputError(say("That position does not suit the time zone. West of Greenwich, a longitude is negative."))

@@ -3,7 +3,7 @@
 import flask
 from werkzeug.wrappers import Response
 
-from leafstation.pages.choosing import choose, is_decided
+from leafstation.pages.choosing import choose
 from leafstation.pages.steps import saved, show_step
 from leafstation.report.controls import POWER
 
@@ -12,7 +12,7 @@ routes = flask.Blueprint("power", __name__)
 
 @routes.get("/power")
 def form() -> str:
-    return show_step(POWER, is_decided=is_decided)
+    return show_step(POWER)
 
 
 @routes.post("/power")

@@ -9,6 +9,7 @@ from leafstation.report.browser_language import browser_language
 from leafstation.report.controls import Links
 from leafstation.report.pages import render
 from leafstation.report.rows import shown_name
+from leafstation.settings.choices import file_decides
 from leafstation.web.gate import is_keeper
 
 SEE_OTHER = 303
@@ -19,6 +20,10 @@ def this_station() -> Station:
         flask.g.station = flask.current_app.config["READ_STATION"]()
     station: Station = flask.g.station
     return station
+
+
+def is_decided(key: str) -> bool:
+    return file_decides(this_station().file, key)
 
 
 def links() -> Links:
@@ -40,6 +45,7 @@ def show(template: str, /, **values: object) -> str:
         links=links(),
         station=station,
         words=script_words(),
+        is_decided=is_decided,
         shown_name=shown_name,
         asked=flask.request.args,
         typed=flask.request.form,

@@ -11,14 +11,13 @@ from leafstation.notifying.answers import Answer
 from leafstation.notifying.sending import check_address
 from leafstation.notifying.services import service_name
 from leafstation.notifying.trial import send_today
-from leafstation.pages.choosing import changing_choices, is_decided, store_secret, typed_text
-from leafstation.pages.request import say, this_station
+from leafstation.pages.choosing import changing_choices, require_valid, store_secret, typed_text
+from leafstation.pages.request import is_decided, say, this_station
 from leafstation.pages.steps import saved, show_step
 from leafstation.report.browser_language import browser_language
 from leafstation.report.controls import MESSAGES
 from leafstation.settings.mqtt import Mqtt
 from leafstation.settings.notify import Target
-from leafstation.support.documents import validate
 from leafstation.support.errors import InputError
 
 routes = flask.Blueprint("telling", __name__)
@@ -51,20 +50,16 @@ def _address_of(target: Target) -> str:
         return ""
 
 
-def _page(answers: Sequence[Answer] = ()) -> str:
-    return show_step(MESSAGES, recipients=_recipients(), answers=answers, is_decided=is_decided)
-
-
 @routes.get("/messages")
-def form() -> str:
-    return _page()
+def form(answers: Sequence[Answer] = ()) -> str:
+    return show_step(MESSAGES, recipients=_recipients(), answers=answers)
 
 
 @routes.post("/messages")
 def change() -> Response | str:
     if typed_text("try"):
         config = this_station().config
-        return _page(send_today(config, config.notify))
+        return form(send_today(config, config.notify))
     if typed_text("remove"):
         _remove_recipient(typed_text("remove"))
     elif "address" in flask.request.form:
@@ -96,18 +91,11 @@ def _save_broker() -> None:
         before = choices.pop("mqtt", {})
         if not login["url"]:
             return
-        _check_login(login)
+        require_valid(
+            Mqtt, login, say("Write the broker's address like mqtts://host:8883, without a name or password.")
+        )
         password = flask.request.form.get("password", "")
         # A stored password goes to no other broker than the one that it was typed for.
         keeps_password = not password and all(before.get(key) == login[key] for key in login)
         password_file = before["password_file"] if keeps_password else store_secret(password)
         choices["mqtt"] = login | {"password_file": password_file, "commands": "commands" in flask.request.form}
-
-
-def _check_login(login: dict[str, str | None]) -> None:
-    try:
-        validate(Mqtt, login, None)
-    except InputError:
-        raise InputError(
-            say("Write the broker's address like mqtts://host:8883, without a name or password.")
-        ) from None

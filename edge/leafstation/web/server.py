@@ -120,13 +120,6 @@ class Page(PageServer):
         self, app: flask.Flask, host: str, port: int, token: str | None = None, needs_token: str = NEEDS_TOKEN
     ) -> None:
         """`needs_token` is the sentence shown to someone who comes without the token."""
-        self._listener = Listener(host, port, token)
-        super().__init__(app, self._listener.socket, Gate(self._listener.port, self._listener.token, None, needs_token))
-
-    @property
-    def urls(self) -> list[str]:
-        return self._listener.urls
-
-    @property
-    def url(self) -> str:
-        return self.urls[0]
+        listener = Listener(host, port, token)
+        super().__init__(app, listener.socket, Gate(listener.port, listener.token, None, needs_token))
+        self.urls = listener.urls

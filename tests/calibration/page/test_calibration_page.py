@@ -163,6 +163,6 @@ def test_a_page_comes_back_at_the_same_address(monkeypatch, tmp_path):
         usual_port = probe.getsockname()[1]
     first = editor.open_editor(flask.Flask(__name__), "127.0.0.1", None, usual_port)
     second = editor.open_editor(flask.Flask(__name__), "127.0.0.1", None, usual_port)
-    assert first.url.startswith(f"http://127.0.0.1:{usual_port}/?token=")
-    assert first.url != second.url
-    assert first.url.partition("?")[2] == second.url.partition("?")[2]
+    assert first.urls[0].startswith(f"http://127.0.0.1:{usual_port}/?token=")
+    assert first.urls[0] != second.urls[0]
+    assert first.urls[0].partition("?")[2] == second.urls[0].partition("?")[2]

@@ -5,12 +5,19 @@ from dataclasses import dataclass, field
 import numpy as np
 from pydantic import Field
 
-from leafstation.measuring.shape_checks import CROSSES_ITSELF, Kind, ShapeCheck, ShapeTrial, crosses_itself
+from leafstation.measuring.shape_checks import (
+    CROSSES_ITSELF,
+    Kind,
+    ShapeCheck,
+    ShapeTrial,
+    crosses_itself,
+    drawn_shapes,
+)
 from leafstation.pages.editor.consequences import consequences
 from leafstation.pages.editor.session import Session
 from leafstation.report.language import Language
-from leafstation.settings.config import References, Region, Settings
-from leafstation.settings.fields import Polygon, Table
+from leafstation.settings.config import Region, Settings
+from leafstation.settings.fields import Table
 from leafstation.settings.outlines import outline_key
 from leafstation.settings.site import Drawing, Site
 from leafstation.support.arrays import Array
@@ -59,17 +66,8 @@ class Trial:
     """In the reader's language."""
 
 
-def _page_shapes(regions: list[Region], plate: Polygon | None, references: References | None) -> list[PageShape]:
-    shapes = [PageShape(kind="tree", **region.model_dump()) for region in regions]
-    if plate:
-        shapes.append(PageShape(kind="plate", name="plate", polygon=plate))
-    if references:
-        shapes += [PageShape(kind=kind, name=kind, polygon=polygon) for kind, polygon in references.polygons.items()]
-    return shapes
-
-
-def configured_shapes(settings: Settings) -> list[PageShape]:
-    return _page_shapes(settings.regions, settings.plate.polygon if settings.plate else None, settings.references)
+def shapes_in(settings: Settings) -> list[PageShape]:
+    return [PageShape(**vars(shape)) for shape in drawn_shapes(settings)]
 
 
 def stored_shapes(session: Session) -> list[PageShape]:
@@ -77,7 +75,7 @@ def stored_shapes(session: Session) -> list[PageShape]:
     drawing = session.stored_drawing()
     if not drawing:
         return []
-    shapes = _page_shapes(drawing.regions, drawing.plate, drawing.references)
+    shapes = shapes_in(drawing.added_to(Settings()))
     size = session.shot.frames.photo.size
     if drawing.visible_size == size:
         assert session.config
@@ -181,7 +179,7 @@ def _note_checks(
     assert session.config and trial.drawing
     drawing = trial.drawing
     checks = {(check.shape.kind, check.shape.name): check for check in found}
-    configured = configured_shapes(session.config)
+    configured = shapes_in(session.config)
     for shape in configured:
         check = checks[shape.kind, shape.name]
         trial.configured.append(Verdict(check.reads, check.problem))

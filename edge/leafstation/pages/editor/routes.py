@@ -14,14 +14,7 @@ from werkzeug.wrappers import Response
 from leafstation.aligning.from_points import checked_by_scene, fit_points
 from leafstation.aligning.result import Result, thermal_picture, warped_photo
 from leafstation.pages.editor.consequences import consequences_of_points
-from leafstation.pages.editor.drawing import (
-    PageShape,
-    PageShapes,
-    Verdict,
-    configured_shapes,
-    stored_shapes,
-    try_shapes,
-)
+from leafstation.pages.editor.drawing import PageShape, PageShapes, Verdict, shapes_in, stored_shapes, try_shapes
 from leafstation.pages.editor.session import Session
 from leafstation.pages.scripts import explain_to_script, script_words
 from leafstation.report.browser_language import browser_language
@@ -97,7 +90,7 @@ def editor_routes(
             live=session.is_live,
             visible_size=frames.photo.size,
             thermal_size=frames.thermal.size,
-            configured=_as_json(configured_shapes(session.config)) if session.config else [],
+            configured=_as_json(shapes_in(session.config)) if session.config else [],
         )
 
     @routes.post("/frames")

@@ -8,6 +8,10 @@ addEventListener("submit", (event) => {
   if (phoneTime) phoneTime.value = Date.now() / 1000;
 });
 
+// A phone knows its own time zone, which is the station's too.
+const zones = document.getElementById("timezone");
+if (zones) zones.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 for (const button of document.querySelectorAll(".all-or-none")) {
   const boxes = [...button.form.querySelectorAll("[name=tree]")];
   button.onclick = () => {
