@@ -1,5 +1,6 @@
 import logging
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime, timezone
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from helpers.message_servers import SECRET
 from helpers.processes import wait_for
 from leafstation.notifying import outbox as outbox_module
+from leafstation.notifying.answers import Answer
 from leafstation.notifying.message import Message
 from leafstation.notifying.outbox import Outbox
 from leafstation.report.failing_parts import translated_problems
@@ -50,7 +52,7 @@ def test_messages_outlast_an_outage_and_a_restart_and_go_once_in_order(ntfy, tmp
 def test_a_service_that_keeps_refusing_is_named_and_holds_up_no_other(webhook, target, tmp_path, caplog):
     caplog.set_level(logging.DEBUG)
     down = Target(url=f"form{webhook.address.removeprefix('json')}?method=put")
-    for tries, parts in enumerate([[], [], ["messages by form"]], 1):
+    for tries, parts in enumerate([[], ["messages by form"], ["messages by form"]], 1):
         with closing(Outbox(tmp_path, [down, target])) as outbox:
             for one in (down, target):
                 outbox.add(one, message("news"))
@@ -60,6 +62,41 @@ def test_a_service_that_keeps_refusing_is_named_and_holds_up_no_other(webhook, t
     (problem,) = translated_problems(outbox.problems(), language_of("es"))
     assert (problem.part, problem.text[:19], problem.text[-5:]) == ("mensajes por form", "El servicio rechazó", "; 501")
     assert SECRET not in caplog.text + str(outbox.problems()) + (tmp_path / "outbox.json").read_text()
+
+
+def test_a_message_that_is_refused_for_its_content_holds_up_no_later_one(ntfy, tmp_path, monkeypatch):
+    monkeypatch.setattr(outbox_module, "FIRST_PAUSE_S", 600)
+    target = Target(url=ntfy.start("--message-size-limit", "300", takes_pictures=False).address)
+    with closing(Outbox(tmp_path / "outbox", [target])) as outbox:
+        outbox.add(target, replace(message("long"), bodies=("a" * 2000,)))
+        outbox.flush(60)
+        assert outbox.is_waiting
+        outbox.add(target, message("later"))
+        outbox.send_in_background()
+        wait_for(lambda: not outbox.is_waiting, 30)
+        assert not outbox.problems()
+    assert [got["title"].split()[0] for got in ntfy.received] == ["later"]
+
+
+@pytest.mark.parametrize(("statuses", "arrived"), [([503, 503], []), ([503, 200, 200], ["second", "first"])])
+def test_a_refusal_that_was_not_for_its_content_loses_no_message(tmp_path, monkeypatch, statuses, arrived):
+    monkeypatch.setattr(outbox_module, "FIRST_PAUSE_S", 600)
+    answers, sent = iter(statuses), []
+
+    def send(_target, message, _keep_waiting):
+        is_taken = next(answers, 200) == 200
+        sent.extend([message.subject] * is_taken)
+        return Answer("webhook", "sent" if is_taken else "refused")
+
+    monkeypatch.setattr(outbox_module, "send", send)
+    target = Target(url="json://127.0.0.1/unused")
+    with closing(Outbox(tmp_path, [target])) as outbox:
+        outbox.add(target, message("first"))
+        outbox.add(target, message("second"))
+        outbox.flush(60)
+        assert sent == arrived
+        outbox.flush(60)
+    assert sorted(sent) == ["first", "second"]
 
 
 def test_a_failing_service_is_left_alone_for_a_while(webhook, target, tmp_path, monkeypatch):

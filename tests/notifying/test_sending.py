@@ -50,6 +50,12 @@ def test_an_ntfy_that_takes_no_pictures_still_gets_the_text(ntfy):
     assert [got["message"] for got in ntfy.received] == [BODY]
 
 
+def test_a_text_that_is_refused_goes_in_its_shortest_form(ntfy):
+    ntfy.start("--message-size-limit", "300", takes_pictures=False)
+    assert send(Target(url=ntfy.address), message(bodies=("a" * 2000, "short"))).is_sent
+    assert [got["message"] for got in ntfy.received] == ["short"]
+
+
 def test_ntfy_s_refusal_is_given_without_its_topic(ntfy, tmp_path):
     ntfy.start("--auth-file", tmp_path / "users.db", "--auth-default-access", "deny-all")
     answer = send(Target(url=ntfy.address), message())

@@ -64,10 +64,11 @@ class Outbox:
                 tray.notes = notes
             if message:
                 tray.waiting = [*tray.waiting, self._file.put_picture_aside(message)][-MAX_WAITING:]
+                self._next_tries_s.pop(tray_key(target), None)
             self._save()
 
     def send_in_background(self) -> None:
-        """One try for each target, oldest message first. One that fails is left alone for ever longer pauses."""
+        """Oldest message first. A target that fails is left alone for ever longer pauses, until it gets a new one."""
         if self.is_waiting and not self._is_sending():
             self._sender = threading.Thread(target=self._send_all, name="messages", daemon=True)
             self._sender.start()
@@ -106,26 +107,31 @@ class Outbox:
     def _send_all(self) -> None:
         for key, tray in self._trays.items():
             while tray.waiting and self._closed_at_s is None and time.monotonic() >= self._next_tries_s.get(key, 0):
-                oldest = tray.waiting[0]
-                answer = send(self._targets[key], self._file.with_picture(oldest), self._may_wait_for_answer)
-                self._note_answer(key, oldest, answer)
+                oldest, newest = tray.waiting[0], tray.waiting[-1]
+                is_refused = self._try(key, oldest).outcome == "refused"
+                # Only a service that takes another message shows that the fault lies in this one.
+                if is_refused and newest is not oldest and self._try(key, newest).is_sent:
+                    self._try(key, oldest, is_last_chance=True)
 
-    def _note_answer(self, key: str, tried: Waiting, answer: Answer) -> None:
+    def _try(self, key: str, tried: Waiting, is_last_chance: bool = False) -> Answer:
         tray = self._trays[key]
+        answer = send(self._targets[key], self._file.with_picture(tried), self._may_wait_for_answer)
         if answer != tray.failure:
             log.info("message by %s: %s", answer.service, answer.words())
         with self._lock:
             tray.failure = None if answer.is_sent else answer
             tray.failures_in_a_row = 0 if answer.is_sent else min(tray.failures_in_a_row + 1, FAILURES_TO_REPORT)
-            # Another try would repeat it for the recipients who have it.
-            if answer.is_sent or answer.outcome == "partly sent":
+            # Another try of one that was partly sent would repeat it for the recipients who have it.
+            if answer.outcome in ("sent", "partly sent") or (is_last_chance and answer.outcome == "refused"):
                 tray.waiting = [waiting for waiting in tray.waiting if waiting is not tried]
                 self._pauses_s.pop(key, None)
+                self._next_tries_s.pop(key, None)
             else:
                 pause_s = self._pauses_s.get(key, FIRST_PAUSE_S)
                 self._next_tries_s[key] = time.monotonic() + pause_s
                 self._pauses_s[key] = min(2 * pause_s, LONGEST_PAUSE_S)
             self._save()
+        return answer
 
     def _lasting_failure(self, key: str) -> Answer | None:
         try:
