@@ -107,6 +107,22 @@ def _publish(port, messages, retain):
     client.loop_stop()
 
 
+def sizes_received(monkeypatch):
+    """The growing list of the sizes of the packets that any client has held.
+
+    A trace of all memory would also count Python's own tables, which grow by megabytes at any moment.
+    """
+    sizes = []
+    handle = Client._packet_handle
+
+    def measure_and_handle(client):
+        sizes.append(len(client._in_packet["packet"]))
+        return handle(client)
+
+    monkeypatch.setattr(Client, "_packet_handle", measure_and_handle)
+    return sizes
+
+
 def retained_under(mosquitto, topic):
     """By topic. A message of the test's own, which the broker sends last, marks the end."""
     with mosquitto.subscribed("#") as messages:

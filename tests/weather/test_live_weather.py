@@ -1,7 +1,6 @@
 import json
 import subprocess
 import time
-import tracemalloc
 from contextlib import closing
 from urllib.parse import urlsplit
 
@@ -9,6 +8,7 @@ import pytest
 from paho.mqtt import publish
 from pytest import approx
 
+from helpers.mqtt import sizes_received
 from helpers.processes import wait_for
 from helpers.stations import station_config
 from leafstation.equipment.factory import open_weather
@@ -165,18 +165,16 @@ def test_topics_that_never_speak_are_named_after_a_wait(mosquitto, monkeypatch):
         assert "'w' is silent" in source.notice
 
 
-def test_a_huge_payload_is_never_fetched(mosquitto, tmp_path):
+def test_a_huge_payload_is_never_fetched(mosquitto, tmp_path, monkeypatch):
+    sizes = sizes_received(monkeypatch)
     (tmp_path / "huge").write_bytes(b"1" * 20_000_000)
     with listening(mosquitto.start()) as source:
         weather_after(mosquitto, source, 20)
-        tracemalloc.start()
         address = urlsplit(mosquitto.url)
         send = ["mosquitto_pub", "-h", address.hostname, "-p", str(address.port), "-q", "1", "-t", "t"]
         subprocess.run([*send, "-f", tmp_path / "huge"], check=True)
         weather_after(mosquitto, source, 21)
-        peak_bytes = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-    assert peak_bytes < 2e6
+    assert max(sizes) < 1000
 
 
 def test_a_broker_that_speaks_only_mqtt_3(monkeypatch):

@@ -1,8 +1,18 @@
 import json
 import subprocess
-import tracemalloc
 
-from helpers.mqtt import ROOT, a_health, a_reading, a_summary, mqtt_station, parsed, publish_all, retained_under, trees
+from helpers.mqtt import (
+    ROOT,
+    a_health,
+    a_reading,
+    a_summary,
+    mqtt_station,
+    parsed,
+    publish_all,
+    retained_under,
+    sizes_received,
+    trees,
+)
 from helpers.processes import wait_for
 from leafstation.storage.store import Store
 
@@ -114,7 +124,10 @@ def test_two_stations_with_one_id_both_notice(mosquitto, tmp_path, either_protoc
                 assert "'north-1'" in wait_for(lambda station=station: station.service.problems()["station id"])
 
 
-def test_huge_and_deep_payloads_cost_no_memory_and_stop_nothing(mosquitto, tmp_path, either_protocol, caplog):
+def test_huge_and_deep_payloads_cost_no_memory_and_stop_nothing(
+    mosquitto, tmp_path, either_protocol, caplog, monkeypatch
+):
+    sizes = sizes_received(monkeypatch)
     settings = {"commands": True, "valves": [{"topic": "valve"}]}
     heard = [f"{ROOT}/command", f"{ROOT}/health", "homeassistant/status", "valve"]
     publish = ["mosquitto_pub", "-h", "127.0.0.1", "-p", str(mosquitto.port), "-q", "1"]
@@ -123,21 +136,16 @@ def test_huge_and_deep_payloads_cost_no_memory_and_stop_nothing(mosquitto, tmp_p
         mosquitto.start().subscribed(f"{ROOT}/reply") as replies,
         mqtt_station(tmp_path, mosquitto.url, mqtt=settings) as station,
     ):
-        tracemalloc.start()
-        try:
-            for topic in heard:
-                subprocess.run([*publish, "-t", topic, "-f", tmp_path / "huge"], check=True)
-            for _ in range(25):  # More than the broker lets be in flight, in case it counts those that it drops.
-                publish_all(mosquitto.port, {f"{ROOT}/command": b"1" * 200_000}, retain=False)
-            publish_all(mosquitto.port, dict.fromkeys(heard, "[" * 15_000), retain=False)
-            mosquitto.publish(f"{ROOT}/command", '{"command": "capture", "id": "last"}')
-            wait_for(lambda: any(reply["id"] == "last" for reply in parsed(replies)))
-            _, peak_bytes = tracemalloc.get_traced_memory()
-        finally:
-            tracemalloc.stop()
+        for topic in heard:
+            subprocess.run([*publish, "-t", topic, "-f", tmp_path / "huge"], check=True)
+        for _ in range(25):  # More than the broker lets be in flight, in case it counts those that it drops.
+            publish_all(mosquitto.port, {f"{ROOT}/command": b"1" * 200_000}, retain=False)
+        publish_all(mosquitto.port, dict.fromkeys(heard, "[" * 15_000), retain=False)
+        mosquitto.publish(f"{ROOT}/command", '{"command": "capture", "id": "last"}')
+        wait_for(lambda: any(reply["id"] == "last" for reply in parsed(replies)))
         assert station.store.use(Store.irrigations) == []
         assert station.service.problems()["station id"] is None
-    assert peak_bytes < 5_000_000
+    assert 15_000 <= max(sizes) < 400_000
     assert "Traceback" not in caplog.text
     assert f"{mosquitto.url}: " not in caplog.text, "the link was lost"
 
