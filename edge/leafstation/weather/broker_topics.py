@@ -19,6 +19,7 @@ from leafstation.support.errors import InputError
 from leafstation.support.mqtt_client import KEEPALIVE_S, broker_address, new_client
 from leafstation.weather.history import History
 from leafstation.weather.senders import Senders
+from leafstation.weather.source import LiveWeather
 from leafstation.weather.topic_payloads import TopicReader
 from leafstation.weather.units import UnitError
 
@@ -31,7 +32,7 @@ RETRY_S = 2
 ANSWER_WAIT_S = 4
 
 
-class BrokerTopics:
+class BrokerTopics(LiveWeather):
     def __init__(self, broker: Mqtt, settings: WeatherSettings) -> None:
         self._topics = {str(quantity): topic for quantity, topic in settings.topics.items()}
         self._readers = {quantity: TopicReader(quantity, topic) for quantity, topic in self._topics.items()}
@@ -40,7 +41,7 @@ class BrokerTopics:
         if air.topic == humidity.topic and not (air.where and humidity.where):  # Both must be of one sensor.
             self._senders["humidity"] = self._senders["air_temp"]
         self._max_age_s = settings.max_age_s
-        self._history = History(settings.max_age_s, self._readers["rain"].unit if "rain" in self._readers else None)
+        self.history = History(settings.max_age_s, self._readers["rain"].unit if "rain" in self._readers else None)
         self._heard: set[str] = set()
         self._unusable: dict[str, str] = {}
         """Why the last message gave no value, which is told only once none has for too long."""
@@ -56,7 +57,7 @@ class BrokerTopics:
         return self._problem_with([quantity for quantity in self._topics if quantity not in AIR])
 
     def at(self, time: datetime | None) -> Weather | None:
-        weather = self._history.now()
+        weather = self.history.now()
         complaint = None if weather else self._problem_with(AIR)
         if complaint:
             raise InputError(complaint)
@@ -85,7 +86,7 @@ class BrokerTopics:
         if quantity in self._without_unit:
             return "states no unit that is known, so it is left out; add its unit to the config"
         timeout_s = self._max_age_s if quantity in self._heard else min(self._max_age_s, FIRST_WAIT_S)
-        if self._history.silence_s(quantity) <= timeout_s:
+        if self.history.silence_s(quantity) <= timeout_s:
             return None
         return self._unusable.get(quantity, "is silent; check the weather station, the broker and the topic's name")
 
@@ -143,8 +144,8 @@ class BrokerTopics:
         senders = self._senders[quantity]
         senders.note(sample.sender)
         if senders.mixture():
-            self._history.forget(quantity)
-        elif self._history.add(quantity, sample.value, sample.unit):
+            self.history.forget(quantity)
+        elif self.history.add(quantity, sample.value, sample.unit):
             self._heard.add(quantity)
             self._without_unit.discard(quantity)
             self._unusable.pop(quantity, None)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from leafstation.physics.air import Weather
 from leafstation.support.errors import InputError
 from leafstation.weather.history import History
+from leafstation.weather.source import LiveWeather
 
 
 class SensorFiles(NamedTuple):
@@ -61,26 +62,26 @@ def read_plate_c(path: Path) -> float:
     return celsius
 
 
-class AirSensor:
+class AirSensor(LiveWeather):
     """The device is found by name at each reading, because its number changes between boots."""
 
     notice = None
 
     def __init__(self, root: Path | None, max_age_s: float) -> None:
         self._root = root or SYSFS
-        self._history = History(max_age_s)
+        self.history = History(max_age_s)
 
     def at(self, time: datetime | None) -> Weather | None:
         folder, files = self._find()
         air_temp_c = _thousandths(folder / files.air_temp)
-        if not self._history.add("air_temp", air_temp_c):
+        if not self.history.add("air_temp", air_temp_c):
             raise InputError(f"{folder / files.air_temp}: {air_temp_c:g} cannot be air_temp; check the sensor")
         humidity_pct = _thousandths(folder / files.humidity)
         driest_pct, wettest_pct = SENSOR_HUMIDITY_RANGE_PCT
         if not driest_pct <= humidity_pct <= wettest_pct:
             raise InputError(f"{folder / files.humidity}: {humidity_pct:g} cannot be humidity; check the sensor")
-        self._history.add("humidity", min(humidity_pct, 100))
-        return self._history.now()
+        self.history.add("humidity", min(humidity_pct, 100))
+        return self.history.now()
 
     def close(self) -> None:
         """Nothing is held open."""

@@ -53,11 +53,10 @@ def _age_s(samples: Samples, time_s: float) -> float:
     return 0 if is_between else float(time_s - times[after - 1])
 
 
-def _recent(samples: Samples | None, time_s: float, span_s: float) -> Array:
-    if samples is None:
-        return np.empty(0)
-    times, values = samples
-    return values[np.searchsorted(times, time_s - span_s) : np.searchsorted(times, time_s, side="right")]
+def _recent(samples: Samples | None, time_s: float, span_s: float) -> Samples:
+    times, values = samples or (np.empty(0), np.empty(0))
+    span = slice(np.searchsorted(times, time_s - span_s), np.searchsorted(times, time_s, side="right"))
+    return times[span], values[span]
 
 
 def rain_samples(gauge: Samples, humidity_pct: Array, kind: str | None) -> Samples:
@@ -90,13 +89,20 @@ def with_gauge_read(series: dict[str, Samples], kind: str | None) -> dict[str, S
     return {**series, "rain": rain_samples(gauge, np.interp(gauge[0], *series["humidity"]), kind)}
 
 
+def last_wet_s(series: Mapping[str, Samples], time_s: float) -> float | None:
+    """When the last sign of rain or dew came. None if leaves have had the time to dry since."""
+    wet_s: list[float] = []
+    for quantity in ("rain", "leaf_wetness", "humidity"):
+        times, values = _recent(series.get(quantity), time_s, DRYING_S)
+        wet_s.extend(times[values >= DEW_HUMIDITY_PCT if quantity == "humidity" else values > 0])
+    return max(wet_s, default=None)
+
+
 def _recently_wet(series: Mapping[str, Samples], time_s: float) -> bool | None:
-    rained = _recent(series.get("rain"), time_s, DRYING_S)
-    wetness = _recent(series.get("leaf_wetness"), time_s, DRYING_S)
-    humidity = _recent(series["humidity"], time_s, DRYING_S)
-    if rained.any() or (wetness > 0).any() or (humidity >= DEW_HUMIDITY_PCT).any():
+    if last_wet_s(series, time_s) is not None:
         return True
-    return False if rained.size or wetness.size else None
+    is_watched = any(_recent(series.get(quantity), time_s, DRYING_S)[0].size for quantity in ("rain", "leaf_wetness"))
+    return False if is_watched else None
 
 
 def weather_at(series: Mapping[str, Samples], time_s: float, max_age_s: float) -> Weather | None:
@@ -108,7 +114,7 @@ def weather_at(series: Mapping[str, Samples], time_s: float, max_age_s: float) -
     )
     if air_c is None or humidity is None:
         return None
-    sunshine = _recent(series.get("irradiance"), time_s, STEADY_SUN_S)
+    _, sunshine = _recent(series.get("irradiance"), time_s, STEADY_SUN_S)
     lowest = float(sunshine.min()) if sunshine.size else None
     plate_c = _value_at(series.get("plate_temp"), time_s, max_age_s)
     age_s = _age_s(series["air_temp"], time_s)

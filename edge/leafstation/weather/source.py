@@ -1,10 +1,13 @@
 """What every source of weather offers."""
 
 from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from leafstation.physics.air import Weather
 from leafstation.support.errors import InputError
+
+if TYPE_CHECKING:
+    from leafstation.weather.history import History
 
 
 class LoggerClockError(InputError):
@@ -20,6 +23,12 @@ class WeatherSource(Protocol):
         """None if it is missing or stale. Raises InputError if the source is broken."""
 
     def close(self) -> None: ...
+
+
+class LiveWeather:
+    """A source that knows only what it has heard while it was open."""
+
+    history: "History"
 
 
 class NoWeather:

@@ -1,6 +1,7 @@
 """The station's cameras, plate thermometer and weather source. One that fails leaves a gap and a problem."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timezone
 from typing import NamedTuple
@@ -15,9 +16,10 @@ from leafstation.settings.config import StationConfig
 from leafstation.station.problems import Problems, RetryingPart
 from leafstation.station.schedule import StopFlag
 from leafstation.weather.sensor import read_plate_c
-from leafstation.weather.source import LoggerClockError
+from leafstation.weather.source import LiveWeather, LoggerClockError, WeatherSource
 
 LOGGER_CLOCK_PART = str(Reason.LOGGER_CLOCK.part)
+RAIN_FILE = "recent_rain.json"
 
 
 class WeatherResult(NamedTuple):
@@ -34,10 +36,11 @@ class Sensors:
         self._cameras_class = cameras_class(config.camera)
         self.cameras = cameras
         self.last_weather: Weather | None = None
-        self.weather_source = RetryingPart("weather", lambda: open_weather(config), problems)
+        self.weather_source = RetryingPart("weather", self._open_weather, problems)
 
     def close(self) -> None:
         if self.weather_source.opened:
+            self._save_rain()
             self.weather_source.opened.close()
 
     def is_day(self) -> bool:
@@ -84,8 +87,20 @@ class Sensors:
             self._problems.report_error("weather", error)
         self._problems.report(LOGGER_CLOCK_PART, wrong_clock)
         self._problems.report("weather data", source.notice)
+        self._save_rain()
         self.last_weather = weather
         return WeatherResult(weather, logger_clock_is_wrong=wrong_clock is not None)
+
+    def _open_weather(self) -> WeatherSource:
+        source = open_weather(self._config)
+        if isinstance(source, LiveWeather):
+            source.history.restore_rain(self._config.station.data_dir / RAIN_FILE)
+        return source
+
+    def _save_rain(self) -> None:
+        if isinstance(self.weather_source.opened, LiveWeather):
+            with suppress(OSError):  # The store reports a failing disk.
+                self.weather_source.opened.history.save_rain(self._config.station.data_dir / RAIN_FILE)
 
     def _with_plate_temperature(self, capture: Capture) -> Capture:
         if self._config.plate and self._config.plate.sensor and not capture.source:
