@@ -8,7 +8,7 @@ from contextlib import closing
 from helpers.keeper import STARTER
 from helpers.processes import running, wait_for
 from helpers.stations import station_config, stored, write_config
-from leafstation.equipment.control_client import ask_for_turn, ask_status, borrow_capture
+from leafstation.equipment.control_client import ask_status, borrow_capture
 from leafstation.settings.choices import save_choices
 from leafstation.station.capturing.sensors import Sensors
 from leafstation.station.daemon import Daemon
@@ -26,19 +26,18 @@ def station_ids(folder):
     return list(dict.fromkeys(reading["station"] for reading in stored(folder)))
 
 
-def test_an_edit_is_taken_up_a_broken_one_is_named_and_the_page_stays(tmp_path):
+def test_an_edit_is_taken_up_at_once_a_broken_one_is_named_and_the_page_stays(tmp_path):
     slow = {"interval_s": 3600}
     with running("leafstation", "run", "--config", write_config(tmp_path, station=slow)) as station:
         page = wait_for(lambda: stored(tmp_path) and status_of(tmp_path).get("page"))
         config = write_config(tmp_path, station=slow | {"id": "south"})
-        ask_for_turn(tmp_path / "data")
         wait_for(lambda: station_ids(tmp_path) == ["north-1", "south"])
 
         config.write_text("[station")
-        wait_for(lambda: ask_for_turn(tmp_path / "data") or "station.toml" in status_of(tmp_path).get("problems", {}))
+        wait_for(lambda: "station.toml" in status_of(tmp_path).get("problems", {}))
         save_choices({"format": 1, "thermal": {"uncertainty_k": 1}}, tmp_path / "data")
         write_config(tmp_path, station=slow | {"id": "west"})
-        wait_for(lambda: ask_for_turn(tmp_path / "data") or station_ids(tmp_path) == ["north-1", "south", "west"])
+        wait_for(lambda: station_ids(tmp_path) == ["north-1", "south", "west"])
         assert wait_for(lambda: status_of(tmp_path).get("page")) == page
         assert (tmp_path / ".station.toml.last-good").stat().st_mode & 0o777 == 0o600
         station.terminate()

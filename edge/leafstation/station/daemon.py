@@ -61,6 +61,7 @@ class Daemon:
         self._problems = problems = Problems()
         self._supervisor = Supervisor()
         self._last_frames: Seen | None = None
+        self._checked_edit_ns = self._last_edit_ns()
         self.health: Health | None = None
         self.config_has_changed = False
         """Whether `run` has ended so that a new daemon can take up other settings."""
@@ -148,7 +149,14 @@ class Daemon:
 
     def _is_turn_requested(self) -> bool:
         parts = self._parts
-        return parts.capture_requested.is_set() or parts.turn_requested.is_set() or self._bedtime.needs_review()
+        is_asked_for = parts.capture_requested.is_set() or parts.turn_requested.is_set()
+        return is_asked_for or self._bedtime.needs_review() or self._last_edit_ns() != self._checked_edit_ns
+
+    def _last_edit_ns(self) -> int | None:
+        try:
+            return self._config_file.path.stat().st_mtime_ns if self._config_file else None
+        except OSError:
+            return None
 
     def _keep_going(self) -> bool:
         """Only the main loop's bounded waits call this, so the watchdog starves if it or the publisher sticks."""
@@ -162,6 +170,7 @@ class Daemon:
 
     def _check_config(self) -> None:
         """A config that is broken while the station runs would stop its next start at a terminal, so it is named."""
+        self._checked_edit_ns = self._last_edit_ns()
         if self._config_file:
             self._problems.report(self._config_file.path.name, self._config_file.damage())
             # Readings that the disk has refused would be lost with this daemon.
