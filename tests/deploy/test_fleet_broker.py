@@ -1,6 +1,7 @@
 """The fleet's mosquitto.conf and access rules, under a real broker that is set up as Debian's is."""
 
 import getpass
+import re
 import signal
 import socket
 import subprocess
@@ -109,16 +110,19 @@ def test_the_admin_clears_all_that_a_station_left(broker, tmp_path):
     assert topics_heard("homeassistant") == []
 
 
-def test_a_valve_that_the_rules_withhold_is_named_by_doctor_until_it_is_heard(broker, leafstation, tmp_path):
+def test_a_valve_that_the_rules_withhold_is_a_note_and_then_a_fault_once_its_tree_needs_water(
+    broker, leafstation, tmp_path
+):
     valves = [{"topic": "valves/east"}]
     login = ["--ca-file", tmp_path / "certs/server.crt", "--password-file", tmp_path / "password"]
     doctor = ["fleet", "--broker", broker.url, *login, "--username", "operator", "--station", "north-1", "--send"]
     with station_as("north-1", broker, tmp_path, valves=valves) as station:
-        problems = station.service.problems()
-        assert "nothing has ever come on 'valves/east'" in problems["valves"]
-        assert problems["broker rules"] is None
         station.sensors.capture_on_request = lambda: simulated(station.config).capture
-        station.turn(a_health(problems=["archive"]))
+        station.turn(finals=[a_summary("mild", days_ago=1), a_summary("stressed", region="felled")])
+        assert not any(station.service.problems().values())
+        assert re.search("note +valves +nothing has ever come on 'valves/east'", leafstation.ok(*doctor, "doctor"))
+        station.turn(a_health(problems=["archive"]), finals=[a_summary("stressed")])
+        assert "nothing has ever come on 'valves/east'" in station.service.problems()["valves"]
         reply = leafstation.ok(*doctor, "doctor")
         assert "Failing: archive, valves." in reply and "access rules" in reply
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers.mqtt import mqtt_station, trees
+from helpers.mqtt import a_summary, mqtt_station, trees
 from helpers.processes import wait_for
 from leafstation.publishing.link_memory import LinkMemory
 from leafstation.publishing.subscription import Incoming
@@ -180,3 +180,14 @@ def test_a_valve_that_cannot_be_used_is_a_problem(mosquitto, tmp_path):
         assert "did you mean 'easy'" in station.service.problems()["valves"]
         mosquitto.publish("valves/east", "ajar")
         wait_for(lambda: "'ajar'" in station.service.problems()["valves"])
+
+
+def test_a_valve_that_has_never_spoken_is_no_problem_until_its_own_tree_needs_water(mosquitto, tmp_path):
+    settings = {"mqtt": {"valves": [EAST]}, "regions": trees("east", "west")}
+    with mqtt_station(tmp_path, mosquitto.start().url, **settings) as station:
+        station.turn(finals=[a_summary("stressed", region="west")])
+        assert station.service.problems()["valves"] is None
+        station.turn(finals=[a_summary("stressed", region="east")])
+        assert "nothing has ever come" in station.service.problems()["valves"]
+        mosquitto.publish("valves/east", "OFF")
+        wait_for(lambda: station.service.problems()["valves"] is None)

@@ -1,6 +1,6 @@
 """What each command does to the running station."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from leafstation.publishing import commands
 from leafstation.publishing.publisher import Publisher
@@ -11,6 +11,9 @@ from leafstation.station.parts import Parts
 from leafstation.station.remote.setting_commands import change_alerts, change_watered_days
 from leafstation.storage.recording import checked_irrigation, checked_mending, checked_pruning, record
 from leafstation.support.memory import return_free_memory
+
+Finding = dict[str, str]
+"""Its `part`, `mark` and `text`."""
 
 
 class StoppingError(Exception):
@@ -53,9 +56,9 @@ def _record(command: commands.Dated, parts: Parts) -> str:
     return recording.confirmation(moment.tzinfo)
 
 
-def examined(parts: Parts, known_problems: Callable[[], Mapping[str, str]]) -> tuple[str, list[dict[str, str]]]:
+def examined(parts: Parts, known: Callable[[], list[Finding]]) -> tuple[str, list[Finding]]:
     """The text and the findings of `doctor`'s reply. Whatever health names is failing here too."""
-    from leafstation.doctor.examination import Finding, examine  # Most stations are never asked, so it is loaded late.
+    from leafstation.doctor.examination import examine  # Most stations are never asked, so it is loaded late.
 
     def grab() -> Capture:
         capture = parts.sensors.capture_on_request()
@@ -63,10 +66,13 @@ def examined(parts: Parts, known_problems: Callable[[], Mapping[str, str]]) -> t
             raise StoppingError
         return capture
 
-    findings = list(examine(parts.config, grab, parts.setup.model.opened))
+    found = examine(parts.config, grab, parts.setup.model.opened)
+    findings = [{"part": one.part, "mark": one.mark, "text": one.text} for one in found]
     return_free_memory()
-    found = {finding.part for finding in findings if finding.mark == "FAIL"}
-    findings += [Finding(part, "FAIL", text) for part, text in known_problems().items() if part not in found]
-    failing = dict.fromkeys(finding.part for finding in findings if finding.mark == "FAIL")
-    text = f"Failing: {', '.join(failing)}." if failing else "No part is failing."
-    return text, [{"part": finding.part, "mark": finding.mark, "text": finding.text} for finding in findings]
+    findings += [one for one in known() if one["part"] not in _failing(findings)]
+    failing = _failing(findings)
+    return f"Failing: {', '.join(failing)}." if failing else "No part is failing.", findings
+
+
+def _failing(findings: list[Finding]) -> list[str]:
+    return list(dict.fromkeys(one["part"] for one in findings if one["mark"] == "FAIL"))

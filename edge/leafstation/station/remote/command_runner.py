@@ -4,7 +4,7 @@ import logging
 import queue
 import sqlite3
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import datetime, timezone
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from leafstation.publishing.link_memory import NEVER, KeptCommand
 from leafstation.publishing.publisher import Publisher
 from leafstation.publishing.subscription import Incoming
 from leafstation.station.parts import Parts
-from leafstation.station.remote.command_actions import StoppingError, carry_out, examined
+from leafstation.station.remote.command_actions import Finding, StoppingError, carry_out, examined
 from leafstation.station.remote.late_commands import as_sent
 from leafstation.support.command_line import printable
 from leafstation.support.errors import InputError
@@ -36,11 +36,11 @@ class _Job(NamedTuple):
 
 
 class CommandRunner:
-    def __init__(self, parts: Parts, publisher: Publisher, known_problems: Callable[[], Mapping[str, str]]) -> None:
-        """`known_problems` says what is wrong with each part that the running station knows to be failing."""
+    def __init__(self, parts: Parts, publisher: Publisher, known_findings: Callable[[], list[Finding]]) -> None:
+        """`known_findings` gives what the running station knows of its parts without trying them."""
         self._parts = parts
         self._publisher = publisher
-        self._known_problems = known_problems
+        self._known_findings = known_findings
         self._memory = publisher.memory
         self._waiting: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._picture_jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
@@ -128,7 +128,7 @@ class CommandRunner:
             self._parts.capture_requested.set()
             self._picture_jobs.put(job)
         elif isinstance(command, commands.Doctor):
-            text, findings = examined(self._parts, self._known_problems)
+            text, findings = examined(self._parts, self._known_findings)
             self._answer(job, request.reply(True, text, findings=findings))
         else:
             text = carry_out(command, self._parts, self._publisher)

@@ -16,10 +16,16 @@ from leafstation.records.health import Health
 from leafstation.records.message import utc_text
 from leafstation.station.capturing.routine import Seen
 from leafstation.station.parts import Parts
+from leafstation.station.remote.command_actions import Finding
 from leafstation.station.remote.command_runner import CommandRunner
 from leafstation.station.remote.duplicate_id import DuplicateIdDetector
-from leafstation.station.remote.unserved_topics import problem_with_station_topics, problem_with_valve_topics
+from leafstation.station.remote.unserved_topics import (
+    note_on_valves,
+    problem_with_station_topics,
+    problem_with_valve_topics,
+)
 from leafstation.station.remote.valves import Valves
+from leafstation.storage.store import Store
 
 SMALL_OVERLAY_SIDE_PX = 380
 SMALL_OVERLAY_QUALITY = 55
@@ -45,7 +51,7 @@ class MqttService:
 
         station = config.station
         self.publisher = Publisher(config.mqtt, station.id, parts.store, station.data_dir, self._pace.keepalive_s)
-        self._commands = CommandRunner(parts, self.publisher, self._known_problems) if config.mqtt.commands else None
+        self._commands = CommandRunner(parts, self.publisher, self._findings) if config.mqtt.commands else None
         self._valves = Valves(config.mqtt.valves, parts.store, parts.clock, self.publisher.memory)
         self._announce_trees()
         self.publisher.start(self._subscriptions())
@@ -60,7 +66,7 @@ class MqttService:
         """By part. None means that the part is well."""
         of_valves = [
             self._valves.problem(self._setup.site.region_names),
-            problem_with_valve_topics(self._settings, self.publisher),
+            problem_with_valve_topics(self._settings, self.publisher, self._stressed_trees()),
         ]
         return {
             "station id": self._duplicate_id.problem,
@@ -107,12 +113,21 @@ class MqttService:
         self.publisher.set_retained(topics.HEALTH, payload)
         self.publisher.goodbye = topics.ASLEEP if health.wakes_at else topics.OFFLINE
 
-    def _known_problems(self) -> dict[str, str]:
-        """Those of the last health, and those of the link, which may be newer."""
-        in_health = dict.fromkeys(
-            self._health.problems if self._health else [], "the station's page says what is wrong"
-        )
-        return in_health | {part: text for part, text in self.problems().items() if text}
+    def _stressed_trees(self) -> set[str]:
+        try:
+            days = self._store.use(Store.latest_days)
+        except DISK_ERRORS:
+            return set()
+        return {day.region for day in days if day.state == "stressed"}.intersection(self._setup.site.region_names)
+
+    def _findings(self) -> list[Finding]:
+        """What the last health names, and what is known of the link, which may be newer."""
+        problems = dict.fromkeys(self._health.problems if self._health else [], "the station's page says what is wrong")
+        problems |= {part: text for part, text in self.problems().items() if text}
+        findings = [{"part": part, "mark": "FAIL", "text": text} for part, text in problems.items()]
+        if "valves" not in problems and (note := note_on_valves(self._settings, self.publisher)):
+            findings.append({"part": "valves", "mark": "note", "text": note})
+        return findings
 
     def _subscriptions(self) -> list[Subscription]:
         station_id = self._config.station.id
