@@ -73,7 +73,7 @@ def align(
         raise InputError("--circles, --distance, --square-mm and --field-of-view need --board")
     job = Job(paths, thermal, config, out)
     if pick:
-        serve_page(job, "points", host, port, bool(config))
+        serve_page(job, "points", host, port)
     elif board:
         align_by_board(job, Board.parse(board, circles), distance, square_mm, field_of_view)
     else:
@@ -89,7 +89,7 @@ def regions(paths: tuple[Path, ...], config_path: Path, host: str, port: int | N
     from leafstation_calibration.job import Job
     from leafstation_calibration.page import serve_page
 
-    serve_page(Job(paths, None, config_path, None), "regions", host, port, True)
+    serve_page(Job(paths, None, config_path, None), "regions", host, port)
 
 
 @main.command()

@@ -21,19 +21,19 @@ class Job:
     """Where frames come from and where the result goes."""
 
     def __init__(self, paths: Sequence[Path], thermal: Path | None, config: Path | None, out: Path | None) -> None:
-        self._config_path = config
+        self.config_path = config
         self._out = out
         self.settings = validate(Settings, read_config(config), config) if config else Settings()
         self.pairs: list[Pair] = list_pairs(paths, thermal)
 
     @property
     def station(self) -> StationConfig:
-        if not self._config_path:
+        if not self.config_path:
             raise InputError("nothing to calibrate on; give files, or --config to use the station's cameras")
-        return load_config(self._config_path)
+        return load_config(self.config_path)
 
     def out(self, name: str) -> Path:
-        return output_path(self._out, self._config_path, name)
+        return output_path(self._out, self.config_path, name)
 
     def files(self, most: int) -> list[Frames]:
         """Read at most that many of the pairs, evenly spread over them."""

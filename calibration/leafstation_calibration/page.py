@@ -42,9 +42,9 @@ def _shot_from_cameras(grab: Callable[[], Capture], weather: WeatherSource) -> S
 
 
 @contextmanager
-def page_app(job: Job, part: str, has_config: bool) -> Iterator[flask.Flask]:
+def page_app(job: Job, part: str) -> Iterator[flask.Flask]:
     """`part` is the one that the page opens on: "points" or "regions"."""
-    config = job.station if has_config or not job.pairs else None
+    config = job.station if job.config_path or not job.pairs else None
     out = job.out(CALIBRATION_FILE)
     with ExitStack() as stack:
         if job.pairs:
@@ -69,7 +69,7 @@ def page_app(job: Job, part: str, has_config: bool) -> Iterator[flask.Flask]:
         yield app
 
 
-def serve_page(job: Job, part: str, host: str, port: int | None, has_config: bool) -> None:
+def serve_page(job: Job, part: str, host: str, port: int | None) -> None:
     log_to_stderr()  # The log says when a thermal camera is warming up.
-    with page_app(job, part, has_config) as app:
+    with page_app(job, part) as app:
         serve_editor(app, host, port, USUAL_PORT)

@@ -18,7 +18,7 @@ class Phone:
 
     def serve(self, mode, *paths, config=None, out=None):
         """Starts the program, or starts it again at the same address."""
-        self.server.start(self._apps.enter_context(page_app(Job(paths, None, config, out), mode, bool(config))))
+        self.server.start(self._apps.enter_context(page_app(Job(paths, None, config, out), mode)))
         return self
 
     def open(self):

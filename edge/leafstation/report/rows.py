@@ -161,13 +161,10 @@ def irrigated_notice(pending: Irrigation | None, now: datetime, language: Langua
 def tree_row(name: str, summary: DailySummary | None, now: datetime, language: Language) -> TreeRow:
     """`now` has the reader's zone. Raises ValueError if a date or time in the summary cannot be read."""
     shown = shown_name(name, language)
-    if summary is None:
+    if summary is None or is_from_the_future(summary, now):
         waiting = Note(language.say("No midday has been measured yet"), language.say("Wait for midday"))
-        return TreeRow(name, "unknown", language.say(STATE_WORDS["unknown"]), [waiting], shown_name=shown)
-    if is_from_the_future(summary, now):
-        return TreeRow(
-            name, "unknown", language.say(STATE_WORDS["unknown"]), [misdated_note(language)], shown_name=shown
-        )
+        why = misdated_note(language) if summary else waiting
+        return TreeRow(name, "unknown", language.say(STATE_WORDS["unknown"]), [why], shown_name=shown)
     summary = as_of(summary, now)
     measured = date.fromisoformat(summary.alert_date or summary.date)
     # The index of a later, poor midday is not what an earlier verdict rests on.

@@ -7,7 +7,6 @@ from leafstation.settings.remote_changes import (
     RemoteChanges,
     WateredDaysChange,
     changes_in_force,
-    damage_to_changes,
     save_changes,
     stored_changes,
 )
@@ -19,7 +18,10 @@ from leafstation.support.errors import InputError, suggest
 
 def changes_so_far(config: StationConfig) -> RemoteChanges:
     """While the file is damaged the station runs on its last good copy, so a new change builds on that."""
-    return changes_in_force(config_on_copies(config) if damage_to_changes(config) else config)
+    try:
+        return stored_changes(config.station.data_dir).without_lapsed(config)
+    except (InputError, OSError):
+        return changes_in_force(config_on_copies(config))
 
 
 def settings_in_force(config: StationConfig) -> Settings:

@@ -64,19 +64,11 @@ def save_changes(changes: RemoteChanges, folder: Path) -> None:
 
 
 def changes_in_force(config: Settings) -> RemoteChanges:
-    """A damaged file counts as no change, so that it cannot stop the station. `damage_to_changes` tells of it."""
+    """A damaged file counts as no change, so that it cannot stop the station. Its `SiteFile` tells of it."""
     try:
         return stored_changes(config.station.data_dir).without_lapsed(config)
     except (InputError, OSError):
         return NO_CHANGES
-
-
-def damage_to_changes(config: Settings) -> str | None:
-    try:
-        stored_changes(config.station.data_dir)
-    except (InputError, OSError):
-        return f"{CHANGES_FILE} cannot be read; set the alert levels or well-watered days again, which writes it afresh"
-    return None
 
 
 def days_in_words(days: WateredDays) -> str:

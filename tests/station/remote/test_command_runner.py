@@ -11,7 +11,7 @@ from helpers.processes import wait_for
 from helpers.stations import station_config, write_config
 from leafstation.equipment.site import load_site_or_copies
 from leafstation.publishing.commands import COMMANDS, parse_request
-from leafstation.settings.remote_changes import CHANGES_FILE, damage_to_changes, describe_changes
+from leafstation.settings.remote_changes import CHANGES_FILE, describe_changes
 from leafstation.settings.site import load_site
 from leafstation.storage.store import Store
 
@@ -129,10 +129,10 @@ def test_a_damaged_file_of_changes_is_named_and_stops_nothing(commanded, tmp_pat
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / CHANGES_FILE).write_bytes(content)
     with commanded() as (station, ask):
-        assert CHANGES_FILE in damage_to_changes(station.config)
+        assert CHANGES_FILE in load_site_or_copies(station.config).problems[CHANGES_FILE]
         assert in_force(tmp_path).alerts.on_above == 0.6
         assert ask("alerts", on_above=0.7)["ok"]
-        assert damage_to_changes(station.config) is None
+        assert load_site_or_copies(station.config).problems[CHANGES_FILE] is None
 
 
 def test_a_change_builds_on_the_last_good_copy(commanded, tmp_path):
