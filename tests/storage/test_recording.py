@@ -43,9 +43,11 @@ def test_one_tap_is_one_entry_and_the_last_to_be_recorded_comes_first(tmp_path):
         assert recent_recordings(store, 2) == recordings[:2:-1]
         assert (recordings[0].hours, recordings[0].id.isdigit()) == (2.5, True)
 
-        assert [undo(store, unknown) for unknown in ("", "1", "' OR 1 --")] == [None] * 3
-        assert undo(store, recordings[0].id) == recordings[0]
-        assert undo(store, recordings[0].id) is None
+        for unknown in ("", "1", "' OR 1 --"):
+            undo(store, unknown)
+        assert recent_recordings(store) == recordings[::-1]
+        undo(store, recordings[0].id)
+        undo(store, recordings[0].id)
         assert recent_recordings(store) == recordings[:0:-1]
         for recording in recordings[1:]:
             undo(store, recording.id)

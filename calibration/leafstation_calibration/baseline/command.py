@@ -62,21 +62,19 @@ def fit_local_baseline(
 
 def _plot(baseline: Baseline, used: Observations) -> str:
     points = [plots.Point(*xy) for xy in zip(used.vpd_kpa.tolist(), used.above_air_k.tolist(), strict=True)]
-    lines = []
-    for line in baseline.lines:
-        start, end = ((vpd_kpa, line.intercept_k + line.slope_k_kpa * vpd_kpa) for vpd_kpa in baseline.vpd_range_kpa)
-        lines.append(plots.Line(equation(line), start, end))
+    (line,) = baseline.lines
+    start, end = ((vpd_kpa, line.intercept_k + line.slope_k_kpa * vpd_kpa) for vpd_kpa in baseline.vpd_range_kpa)
     title = f"Well-watered baseline, scatter {baseline.lower_sd_k:.2f} K"
-    return plots.scatter_svg(title, "VPD (kPa)", "Leaf minus air (K)", points, lines)
+    return plots.scatter_svg(title, "VPD (kPa)", "Leaf minus air (K)", points, [plots.Line(equation(line), start, end)])
 
 
 def _report(baseline: Baseline, record: Record, used: Observations) -> list[str]:
     low_kpa, high_kpa = baseline.vpd_range_kpa
-    report = [equation(line) for line in baseline.lines]
-    report.append(
+    report = [
+        equation(baseline.lines[0]),
         f"For {baseline.leaves} leaves and a VPD of {low_kpa:g} to {high_kpa:g} kPa, "
-        f"with a scatter of {baseline.lower_sd_k:g} K; {baseline.source}."
-    )
+        f"with a scatter of {baseline.lower_sd_k:g} K; {baseline.source}.",
+    ]
     if record.left_out:
         report.append(f"Left out {record.left_out}.")
     if len(used) < len(record.observations):

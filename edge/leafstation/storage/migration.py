@@ -118,14 +118,9 @@ def upgrade_reading(reading: Reading) -> Reading:
     return replace(reading, **changes) if changes else reading
 
 
-def is_of_format_1(summary: DailySummary) -> bool:
-    """Later summaries have the time of their newest capture."""
-    return summary.time is None
-
-
 def upgrade_summary(summary: DailySummary) -> DailySummary:
     """Give a summary today's reasons, and one of format 1 the state and expiry that follow from its alert."""
-    if not is_of_format_1(summary):
+    if summary.time is not None:  # Format 1 did not store it.
         is_current = FORMER_CODES.keys().isdisjoint(summary.reasons)
         return summary if is_current else replace(summary, reasons=current_codes(summary.reasons))
     if summary.alert is None or not summary.alert_date:

@@ -117,15 +117,14 @@ def recent_recordings(store: Store, most: int = 10) -> list[Recording]:
     return list(filter(None, (_find(store, recording_id) for recording_id in ids)))
 
 
-def undo(store: Store, recording_id: str) -> Recording | None:
-    """Returns what was undone, or None if there is no such recording, as after a second tap."""
+def undo(store: Store, recording_id: str) -> None:
+    """Nothing happens if there is no such recording, as after a second tap."""
     recording = _find(store, recording_id)
     if recording:
         with store.changing_the_record() as db:
             db.execute("DELETE FROM irrigations WHERE recording != '' AND recording = ?", (recording_id,))
             db.execute(f"DELETE FROM events WHERE {EVENTS_BY_PEOPLE} AND detail = ?", (recording_id,))
             store.ask_for_revision([recording.time])
-    return recording
 
 
 def _find(store: Store, recording_id: str) -> Recording | None:
