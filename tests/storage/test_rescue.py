@@ -82,7 +82,8 @@ def root_page(folder, table):
 )
 def test_a_destroyed_root_page_costs_at_most_its_own_table(original, data, table):
     overwrite(data, PAGE * (root_page(data, table) - 1), b"\xff" * PAGE)
-    assert [file.path.name for file in damaged_files(station_config(data.parent))] == [STORE_FILE]
+    (damaged,) = damaged_files(station_config(data.parent))
+    assert STORE_FILE in damaged.problem
     if table == "irrigations":
         with closing(SharedStore(data)) as shared:
             shared.use(lambda store: store.add_irrigations([Irrigation(utc_text(JULY_NOON), "right")]))

@@ -38,7 +38,8 @@ def test_a_damaged_file_of_release_0_1_0_is_found_and_made_again(tmp_path):
     path = Path(shutil.copy(OF_RELEASE_0_1_0, tmp_path / "data"))
     content = path.read_bytes()
     path.write_bytes(flipped(content, 8 * (content.index(b'"reference":"') + 40) + 7))
-    assert [file.path for file in damaged_files(station_config(tmp_path))] == [path]
+    (damaged,) = damaged_files(station_config(tmp_path))
+    assert str(path) in damaged.problem
     with hand_turned(tmp_path) as station:
         assert station.turn().problems == []
     assert stored(tmp_path)[0]["quality"] == "good"
