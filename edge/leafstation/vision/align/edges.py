@@ -14,7 +14,10 @@ from leafstation.support.arrays import Array, Size, size_of
 from leafstation.support.geometry import rescaling, resize, shrink_to_area
 
 PHOTO_SIDE_PX = 420
-STRIP_ROWS = 64
+TO_GREY_AND_BLUENESS = np.array([[1 / 3, 1 / 3, 1 / 3, 0], [1 / 2, 0, -1 / 2, 128]])
+SQUARE_ROOTS = np.round(255 * np.sqrt(np.linspace(0, 1, 256))).astype(np.uint8)
+SHARE_PER_LEVEL = np.array([1, 1, 2], np.float32) / 255
+"""Of each channel's bytes. Blue less red is halved to fit into one."""
 LEAF_EDGE_WEIGHT = 2.0
 """Leaves are nearer than their background. Where parallax makes the two disagree, the leaves must win."""
 PATTERN_PEAK_RATIO = 2.5
@@ -47,16 +50,11 @@ def without_pattern(field: Array) -> Array:
 
 
 def _channels_of(photo: Photo, leaf_probability: Array) -> Array:
-    """Leaf, brightness and blueness. They are made a few rows at a time, since a station is short of memory."""
+    """Leaf, brightness and blueness. They are kept as bytes, since a station is short of memory."""
     pixels = shrink_to_area(photo.pixels, PHOTO_SIDE_PX)
-    channels = np.empty(pixels.shape, np.float32)
-    channels[..., 0] = cv2.resize(leaf_probability, size_of(pixels))
-    for top in range(0, len(pixels), STRIP_ROWS):
-        rows = slice(top, top + STRIP_ROWS)
-        blue, green, red = cv2.split(pixels[rows].astype(np.float32) / 255)
-        channels[rows, :, 1] = np.sqrt((blue + green + red) / 3)
-        channels[rows, :, 2] = blue - red
-    return channels
+    leaf = cv2.convertScaleAbs(cv2.resize(leaf_probability, size_of(pixels)), alpha=255)
+    grey, blueness = cv2.split(cv2.transform(pixels, TO_GREY_AND_BLUENESS))
+    return cv2.merge([leaf, cv2.LUT(grey, SQUARE_ROOTS), blueness])
 
 
 class Scene:
@@ -70,7 +68,7 @@ class Scene:
             width, height = size_of(self._pyramid[-1])
             self._pyramid.append(resize(self._pyramid[-1], (round(0.7 * width), round(0.7 * height))))
         # A mask with no outline has only noise to offer.
-        self._weights = (LEAF_EDGE_WEIGHT * min(1.0, float(self._pyramid[0][..., 0].std()) / 0.1), 1.0, 0.5)
+        self._weights = (LEAF_EDGE_WEIGHT * min(1.0, float(leaf_probability.std()) / 0.1), 1.0, 0.5)
         self._tones = even_tones(shrink_to_area(without_dead_pixels(thermal.celsius), 200))
         self._ignores_patterns = False
 
@@ -96,7 +94,8 @@ class Scene:
         width_px = self.visible_size[0] * np.sqrt(abs(np.linalg.det(to_grid[:2, :2] / to_grid[2, 2])))
         level = next((level for level in reversed(self._pyramid) if level.shape[1] >= width_px), self._pyramid[0])
         matrix = to_grid @ rescaling(size_of(level), self.visible_size)
-        return cv2.warpPerspective(level, matrix, grid, borderMode=cv2.BORDER_REPLICATE)
+        levels = cv2.warpPerspective(level, matrix, grid, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.transform(levels.astype(np.float32), np.diag(SHARE_PER_LEVEL))
 
     def photo_edges(self, to_grid: Array, grid: Size) -> Array:
         return edge_field(self.photo_channels(to_grid, grid), self._weights)
