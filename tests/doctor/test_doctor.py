@@ -41,7 +41,7 @@ def test_doctor_says_how_to_mend_each_part(leafstation, mosquitto, tmp_path):
     cures = {
         "model": "choose cpu",
         "cameras": "check its cable",
-        "weather": "dtoverlay",
+        "weather": "switch the station off and on",
         "calibration": "calibrate align",
         "broker": "check the address",
     }

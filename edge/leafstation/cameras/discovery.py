@@ -19,7 +19,7 @@ def find_device(pattern: str, what: str, key: str, but_not: tuple[str, ...] = ()
     links = [Path(name) for name in sorted(glob(pattern))]
     found = [link for link in links if link.exists() and not any(word in link.name for word in but_not)]
     if not found:
-        raise CameraError(f"no {what} at {pattern}; check its cable, or set camera.{key}")
+        raise CameraError(f"no {what} at {pattern}; check its cable, then switch the station off and on")
     if len(found) > 1:
         raise CameraError(f"more than one {what}; set camera.{key} to one of {', '.join(map(str, found))}")
     return found[0].resolve()

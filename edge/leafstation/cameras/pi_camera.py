@@ -34,9 +34,7 @@ def _open_ribbon_camera() -> Any:
     for place, camera in enumerate(Picamera2.global_camera_info()):
         if "/usb" not in camera["Id"]:
             return Picamera2(place)
-    raise CameraError(
-        "no Pi camera found; check its ribbon and reboot, and that this user may use /dev/dma_heap and /dev/media*"
-    )
+    raise CameraError("no Pi camera found; check its ribbon, then switch the station off and on")
 
 
 def _widest_mode(modes: list[dict[str, Any]]) -> Size:

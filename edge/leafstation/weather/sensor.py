@@ -92,8 +92,4 @@ class AirSensor(LiveWeather):
                 files = FILES_BY_DRIVER.get(name_file.read_text().strip())
                 if files:
                     return name_file.parent, files
-        raise InputError(
-            f"weather.source: no SHT3x, SHT4x or BME280 under {self._root}; check its cable, add "
-            "dtoverlay=i2c-sensor,sht4x (or sht3x, or bme280, often with addr=0x77) to config.txt, "
-            "and reboot, since the kernel looks for it only then"
-        )
+        raise InputError("no SHT3x, SHT4x or BME280 was found; check its cable, then switch the station off and on")

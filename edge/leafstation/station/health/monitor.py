@@ -159,4 +159,4 @@ class HealthMonitor:
         unknown = unknown_period_regions(self._setup.site) if self._setup.is_complete else []
         if not unknown:
             return None
-        return f"they name trees that the station does not have: {', '.join(unknown)}; correct [[alerts.periods]]"
+        return f"they name trees that the station does not have: {', '.join(unknown)}; correct the alert periods"

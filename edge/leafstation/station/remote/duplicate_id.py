@@ -21,7 +21,7 @@ class DuplicateIdDetector:
     def problem(self) -> str | None:
         if self._heard_s is None or time.monotonic() - self._heard_s > self._memory_s:
             return None
-        return f"another station also publishes as '{self._station_id}'; give each its own station.id"
+        return f"another station also publishes as '{self._station_id}'; give each its own name"
 
     def remember_own(self, health: str) -> None:
         """Remember a health message of this station's own, since a 3.1.1 broker sends it back."""
