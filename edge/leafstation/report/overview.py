@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from leafstation.records.message import parse_utc, utc_text
 from leafstation.records.reading import Reading
+from leafstation.records.reasons import Reason
 from leafstation.records.summary import RIDE_OUT, DailySummary
 from leafstation.report.language import Language
 from leafstation.report.rows import (
@@ -39,11 +40,15 @@ def current_trees(store: Store | None, site: Site, now: datetime, language: Lang
     """Worst first. Trees that the site no longer has are left out."""
     if store is None:
         return [Tree(tree_row(name, None, now, language)) for name in site.region_names]
-    newest_days = {day.region: day for day in store.latest_days()}
     readings = {
         reading.region: reading
         for reading in store.latest()
         if reading.time and parse_utc(reading.time) <= now + MISDATED_BEYOND
+    }
+    drawn_at = {event.subject: event.time for event in store.events("drawn")}
+    newest_days = {
+        day.region: _without_mended_causes(day, readings.get(day.region), drawn_at.get(day.region, ""))
+        for day in store.latest_days()
     }
     trees = [
         replace(_tree(store, name, newest_days.get(name), now, language), reading=readings.get(name))
@@ -56,6 +61,18 @@ def days_until_now(store: Store, region: str, first: str, now: datetime) -> list
     """Oldest first, without those that were stored under a wrong clock."""
     tomorrow = now.date() + timedelta(1)
     return [day for day in store.days(region, first, tomorrow.isoformat()) if not is_from_the_future(day, now)]
+
+
+def _without_mended_causes(day: DailySummary, newest: Reading | None, drawn_at: str) -> DailySummary | None:
+    """A day keeps the causes from before the cameras were aligned or the tree was drawn. None if it has no more."""
+    if not newest or newest.canopy_temp_c is None:
+        return day
+    mended = {Reason.NOT_CALIBRATED.code}
+    if drawn_at >= day.date:
+        mended.add(Reason.TOO_FEW_LEAVES.code)
+    reasons = [code for code in day.reasons if code not in mended]
+    has_nothing_to_say = day.state == "unknown" and day.reasons and not reasons
+    return None if has_nothing_to_say else replace(day, reasons=reasons)
 
 
 def _tree(store: Store, name: str, newest: DailySummary | None, now: datetime, language: Language) -> Tree:
