@@ -15,7 +15,7 @@ from leafstation.backup.config_paths import (
 )
 from leafstation.backup.data_folder import state_in
 from leafstation.backup.layout import MAX_FILES, MAX_FILES_BYTES
-from leafstation.settings.config_file import ConfigFile, _copy_path
+from leafstation.settings.config_file import ConfigFile, copy_path
 from leafstation.storage.layout import STORE_FILE
 from leafstation.support.documents import read_toml
 from leafstation.support.errors import InputError
@@ -49,7 +49,7 @@ def gather(config_path: Path) -> Gathered:
     config_file = ConfigFile(config_path)
     with suppress(InputError):  # Without a good copy, it is enough that the file says where the data is.
         config_file.load_or_fall_back()
-    config_in_use = _copy_path(config_path) if config_file.is_on_copy else config_path
+    config_in_use = copy_path(config_path) if config_file.is_on_copy else config_path
     tables = read_toml(config_in_use)
     if not is_station_config(tables):
         raise InputError(f"{config_path}: has no [station] table; give a station's config")

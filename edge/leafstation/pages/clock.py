@@ -6,7 +6,8 @@ from werkzeug.wrappers import Response
 from leafstation.equipment.clock import Clock
 from leafstation.pages.choosing import typed_number
 from leafstation.pages.request import this_station
-from leafstation.pages.steps import CLOCK, saved, show_step
+from leafstation.pages.steps import saved, show_step
+from leafstation.report.controls import CLOCK
 
 routes = flask.Blueprint("clock", __name__)
 

@@ -11,13 +11,11 @@ from leafstation.pages.request import go_to, show, this_station
 from leafstation.pages.station import Station
 from leafstation.report import controls
 from leafstation.report.controls import Control, Links
-from leafstation.report.language import translatable
 from leafstation.settings.config_file import is_left_to_the_pages
 from leafstation.settings.site import CALIBRATION_FILE, REGIONS_FILE
 
 END_MARK = "set_up_ended"
 """An empty file in the data folder, for when the keeper has been through the last step."""
-CLOCK = Control("clock", translatable("Clock"))
 
 routes = flask.Blueprint("steps", __name__)
 
@@ -95,6 +93,6 @@ def overview() -> str:
         steps=[(step.control, step.is_done(station)) for step in STEPS],
         resume=step_to_resume(station),
         is_unfinished=is_unfinished(station),
-        others=[controls.LEVELS, controls.POWER, CLOCK] if station.can_run else [],
+        others=[controls.LEVELS, controls.POWER, controls.CLOCK] if station.can_run else [],
         looking_link=looking_link,
     )

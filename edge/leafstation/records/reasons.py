@@ -278,7 +278,7 @@ class Reason(Enum):
         Severity.CAUTION,
         "clock",
         "The station's clock was never set, so it cannot tell when midday is",
-        "Let it reach a time server, or fit a clock battery",
+        "Set it by a phone, on the station's pages, or let it reach a time server",
     )
     LOGGER_CLOCK = (
         Severity.SUSPECT,

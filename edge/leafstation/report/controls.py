@@ -28,6 +28,7 @@ DAYS = Control("days", translatable("Well-watered days"), "well_watered = [[2027
 LEVELS = Control("levels", translatable("Alert levels"), "[alerts] in the config")
 MESSAGES = Control("messages", translatable("Who is told"), "[[notify]] and [mqtt] in the config")
 POWER = Control("power", translatable("Sleep"), "[power] in the config")
+CLOCK = Control("clock", translatable("Clock"))
 CHECK = Control("check", translatable("Check the station"))
 FAULT_REPORT = Control("fault-report.zip", translatable("Download the fault report"), "leafstation doctor --bundle")
 WATERED = Control("watered", translatable("Record an irrigation"), "leafstation irrigated")
@@ -69,7 +70,7 @@ BY_REASON = {
     Reason.WET_REFERENCE_DRY: _mended("wet-reference"),
     Reason.REFERENCES_FAULT: DRAW,
     Reason.REFERENCE_TREE_DRY: WATERED,
-    Reason.CLOCK_UNVERIFIED: CHECK,
+    Reason.CLOCK_UNVERIFIED: CLOCK,
     Reason.LOGGER_CLOCK: PLACE,
     Reason.WRONG_LONGITUDE: PLACE,
     Reason.SOFTWARE_ERROR: FAULT_REPORT,

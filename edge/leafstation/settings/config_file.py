@@ -70,7 +70,7 @@ def _station_config(file: Tables, path: Path) -> StationConfig:
     return validate(StationConfig, tables, path)
 
 
-def _copy_path(config_path: Path) -> Path:
+def copy_path(config_path: Path) -> Path:
     """The copy cannot lie in the data folder, since only the config says where that is."""
     # Under systemd the config's own folder is read-only, and this variable names one that is not.
     state_folder = os.environ.get("STATE_DIRECTORY", "").partition(":")[0]
@@ -80,7 +80,7 @@ def _copy_path(config_path: Path) -> Path:
 class ConfigFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._copy = _copy_path(path)
+        self._copy = copy_path(path)
         self._text_in_use = ""
         self._refused_text: str | None = None
         self._refusal = ""

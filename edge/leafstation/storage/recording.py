@@ -16,6 +16,7 @@ from leafstation.settings.site import Site
 from leafstation.storage.rows import event_from, irrigation_from
 from leafstation.storage.store import Store
 from leafstation.support.errors import InputError, suggest
+from leafstation.support.numbers import read_number
 
 OTHER_NAMES_OF_PARTS = {
     "air": "air-sensor",
@@ -162,10 +163,9 @@ def _checked_amount(name: str, typed: float | str | None, most: float) -> float 
     text = "" if typed is None else str(typed).strip()
     if not text:
         return None
-    try:
-        amount = float(text.replace(",", "."))
-    except ValueError:
-        raise InputError(f"{name}: '{text[:40]}' is no number; write it like 2.5") from None
+    amount = read_number(text)
+    if amount is None:
+        raise InputError(f"{name}: '{text[:40]}' is no number; write it like 2.5")
     if not 0 < amount <= most:
         raise InputError(f"{name}: must be more than 0 and at most {most}, not {text[:40]}")
     return amount
