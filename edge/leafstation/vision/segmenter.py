@@ -12,6 +12,7 @@ from leafstation.records.frames import Photo
 from leafstation.support.arrays import Array, Size, size_of
 from leafstation.support.errors import InputError
 from leafstation.support.geometry import resize
+from leafstation.support.memory import return_free_memory
 from leafstation.vision.colours import sampled_colours
 from leafstation.vision.shadows import with_lifted_shadows
 from leafstation.vision.white_balance import without_warm_cast
@@ -116,6 +117,7 @@ class OnnxSegmenter:
             raise InputError(
                 f"model.provider: this onnxruntime has no {provider}; install its GPU build, or choose cpu"
             )
+        self._is_frugal = frugal
         path = path or shipped_model_path()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -141,6 +143,8 @@ class OnnxSegmenter:
 
     def run(self, tensor: Array) -> Array:
         """The leaf probability for a photo that `input` has prepared."""
+        if self._is_frugal:
+            return_free_memory()  # The network's peak must not come on top of what preparing the photo has freed.
         (probability,) = self._session.run(None, {"photo": tensor})
         return np.asarray(probability[0, 0])
 
