@@ -1,8 +1,10 @@
 """A clear, dry summer day, and the errors of the instruments that watch it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
+
+import numpy as np
 
 from leafstation.physics import sun
 from leafstation.physics.air import Weather, saturation_vapour_pressure_kpa
@@ -44,12 +46,16 @@ def true_weather(solar_hour: float, eddy: float) -> Weather:
 
 @dataclass(frozen=True)
 class InstrumentErrors:
-    """Fixed for one seed, as they would be for one installation."""
+    """One installation's errors, or the standard deviations that those are drawn from."""
 
     camera_k: float
     plate_k: float = 0
     air_k: float = 0
     humidity_pct: float = 0
-    reflected_k: float = 0
     gain: float = 0
     """The share by which the camera overstates a surface's distance from the air's temperature."""
+    reflected_k: float = 0
+
+    def drawn(self, seed: int) -> "InstrumentErrors":
+        sds = astuple(self)
+        return InstrumentErrors(*np.random.default_rng(seed).normal(scale=sds).tolist())

@@ -32,18 +32,16 @@ def sun_of(config: StationConfig) -> SimulatedSun:
     return SimulatedSun(config.station.longitude, None if hour == "clock" else hour)
 
 
-def errors_of(config: StationConfig) -> InstrumentErrors:
-    camera, plate, air, humidity, gain, reflected = np.random.default_rng(config.simulator.seed).normal(size=6)
-    camera_k = float(camera * config.thermal.uncertainty_k)
+def error_sds_of(config: StationConfig) -> InstrumentErrors:
     if not config.simulator.imperfect_sensors:
-        return InstrumentErrors(camera_k)
+        return InstrumentErrors(config.thermal.uncertainty_k)
     return InstrumentErrors(
-        camera_k,
-        plate_k=float(plate * (config.plate or Plate()).uncertainty_k),
-        air_k=float(air * config.weather.air_temp_uncertainty_k),
-        humidity_pct=float(humidity * config.weather.humidity_uncertainty_pct),
-        reflected_k=float(reflected * REFLECTED_SD_K),
-        gain=float(gain * CAMERA_GAIN_SD),
+        config.thermal.uncertainty_k,
+        plate_k=(config.plate or Plate()).uncertainty_k,
+        air_k=config.weather.air_temp_uncertainty_k,
+        humidity_pct=config.weather.humidity_uncertainty_pct,
+        gain=CAMERA_GAIN_SD,
+        reflected_k=REFLECTED_SD_K,
     )
 
 
@@ -52,7 +50,9 @@ class SimulatedWeather:
 
     def __init__(self, config: StationConfig) -> None:
         self._sun = sun_of(config)
-        self._errors = errors_of(config)
+        self._errors = InstrumentErrors(0)
+        if config.simulator.imperfect_sensors:  # Drawing loads numpy's generators, which the others can spare.
+            self._errors = error_sds_of(config).drawn(config.simulator.seed)
 
     def at(self, time: datetime | None) -> Weather:
         time = time or datetime.now(timezone.utc)
@@ -96,7 +96,7 @@ def planting_of(config: StationConfig) -> Planting:
         has_plate=config.simulator.plate,
         window_transmission=config.thermal.window_transmission,
         frames_per_capture=config.camera.frames,
-        errors=errors_of(config),
+        error_sds=error_sds_of(config),
     )
 
 

@@ -52,7 +52,7 @@ class Truth:
 class SimulatedOrchard:
     def __init__(self, planting: Planting) -> None:
         self._planting = planting
-        self.errors = planting.errors
+        self.errors = planting.error_sds.drawn(planting.seed)
         self._rng = np.random.default_rng([planting.seed, 1])
         self.canvas = render_row(rig.VISIBLE_SIZE, seed=0, tree_count=len(planting.row_cwsi) or 1)
         self._plate = self._mount(rig.PLATE_POLYGON if planting.has_plate else None, grey=70)

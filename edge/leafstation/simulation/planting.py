@@ -49,4 +49,4 @@ class Planting:
     has_plate: bool
     window_transmission: float
     frames_per_capture: int
-    errors: InstrumentErrors
+    error_sds: InstrumentErrors

@@ -71,8 +71,8 @@ def load_json(model: type[Document], path: Path) -> Document:
     return validate(model, content, path)
 
 
-def save_json(document: BaseModel, path: Path, indent: int | None = 2) -> None:
-    write_atomically(path, (document.model_dump_json(indent=indent) + "\n").encode())
+def save_json(document: BaseModel, path: Path) -> None:
+    write_atomically(path, (document.model_dump_json(indent=2) + "\n").encode())
 
 
 def validate(model: type[Document], content: Any, path: Path | None, flags: Mapping[str, str] = {}) -> Document:
