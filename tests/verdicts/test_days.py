@@ -203,3 +203,30 @@ def test_a_pruning_or_another_leaf_model_starts_the_leaf_area_anew():
     assert thinned(0.2, [Event("2026-07-22T18:00:00.000Z", "pruned")]).reasons == []
     assert thinned(0.2, model="second").reasons == []
     assert thinned(0.4, steady_crown=True).reasons == []
+
+
+CLEAR_VIEW = {"irradiance_w_m2": None, "clearness": 1}
+CLOUD_IN_VIEW = {"irradiance_w_m2": None, "clearness": 0.25, "reasons": ["cloud"]}
+
+
+@pytest.mark.parametrize("exposure_ev100", [None, 14])
+def test_cloud_in_view_does_not_make_a_watered_tree_in_full_sun_look_dry(exposure_ev100):
+    (day,) = summaries([0.0], **CLOUD_IN_VIEW, exposure_ev100=exposure_ev100)
+    assert day.cwsi == approx(0, abs=0.1)
+
+
+def test_only_a_clear_sky_in_view_clears_a_tree():
+    chain = new_chain()
+    summaries([0.0], chain, **CLEAR_VIEW)
+    chain.take_in([reading(5, 0.0, **CLOUD_IN_VIEW)])
+    (cloudy,) = chain.end_day().finals
+    assert (cloudy.state, cloudy.reasons) == ("unknown", ["cloud"])
+    assert summaries([0.0], **CLEAR_VIEW)[0].state == "unstressed"
+
+
+def test_the_readings_under_a_clear_sky_speak_for_a_day_of_passing_cloud():
+    chain = new_chain()
+    chain.take_in([reading(0, 0.9, 11.1, **CLEAR_VIEW)])
+    for hour in (11.4, 11.7, 12.5, 13.5):
+        chain.take_in([reading(0, 0.9, hour, sunshine_w_m2=250, **CLOUD_IN_VIEW)])
+    assert chain.end_day().finals[0].cwsi == approx(0.9, abs=0.1)

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, timezone
 from statistics import median
 from typing import NamedTuple
 
-from leafstation.measuring.balance.days import MIDDAY_SOLAR_HOURS, is_midday
+from leafstation.measuring.balance.days import MIDDAY_SOLAR_HOURS, is_midday, shows_sunshine
 from leafstation.measuring.balance.hours import hour_of, without_plate
 from leafstation.physics.sun import solar_time
 from leafstation.records.message import parse_utc
@@ -178,7 +178,8 @@ def _measuring_reasons(reading: Reading) -> frozenset[str]:
 
 def _merit(hour: Hour) -> tuple[bool, ...]:
     has_fresh_weather = hour.weather_age_s <= FRESH_WEATHER_S
-    return not hour.wetness, hour.air_c is not None, hour.correction_k is not None, has_fresh_weather
+    is_corrected = hour.correction_k is not None
+    return not hour.wetness, hour.air_c is not None, is_corrected, has_fresh_weather, shows_sunshine(hour)
 
 
 def medians_of(readings: Sequence[Hour]) -> Hour:

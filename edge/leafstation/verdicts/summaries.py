@@ -128,7 +128,8 @@ def _why_undecided(day: Day, tree: str) -> Reason:
     if not seen:
         return _unfit_weather(row)
     if not seen.sees_the_sun:
-        return Reason.SUNSHINE_UNKNOWN
+        has_sky_in_view = any(hour.clearness for one in day.last_days(DAYS_REMEMBERED) for hour in one.station_hours())
+        return Reason.CLOUD if has_sky_in_view else Reason.SUNSHINE_UNKNOWN
     if Reason.CLOCK_UNVERIFIED.code in row.reasons:
         return Reason.CLOCK_UNVERIFIED
     if site.reference_trees or lesson(day, tree).watered_days >= USUAL_LEARNING_DAYS:

@@ -75,6 +75,11 @@ def sunshine_w_m2(hour: Hour) -> float:
     return clear_w_m2 * (hour.clearness or USUAL_CLEARNESS)
 
 
+def shows_sunshine(hour: Hour) -> bool:
+    """Whether a sensor or the pictures told it."""
+    return hour.irradiance_w_m2 is not None or hour.clearness is not None
+
+
 def is_midday(solar_hour: float | None) -> bool:
     return solar_hour is not None and MIDDAY_SOLAR_HOURS[0] <= solar_hour < MIDDAY_SOLAR_HOURS[1]
 
@@ -95,10 +100,11 @@ def can_show_stress(hour: Hour) -> bool:
 
 
 def midday_of(hours: Sequence[Hour]) -> list[Hour]:
-    """The hours that count. Those that the plate corrected are so much surer that the others would add nothing."""
+    """The hours that count. Those of which more is known are so much surer that the others would add nothing."""
     fair = [hour for hour in hours if is_midday(hour.solar_hour) and can_show_stress(hour)]
     fair = [hour for hour in fair if has_weather(hour)] or fair
-    return [hour for hour in fair if hour.correction_k is not None] or fair
+    fair = [hour for hour in fair if hour.correction_k is not None] or fair
+    return [hour for hour in fair if shows_sunshine(hour)] or fair
 
 
 def dawn_of(hours: Sequence[Hour]) -> Hour | None:
@@ -126,7 +132,7 @@ class ModelDay:
     def sees_the_sun(self) -> bool:
         """Whether anything would have told of cloud, which keeps a thirsty tree cool."""
         has_dry_leaf = "dry" not in self.left_out and any(hour.dry_c is not None for hour in self.midday)
-        has_witness = any(hour.irradiance_w_m2 is not None or hour.clearness for hour in self.midday)
+        has_witness = any(map(shows_sunshine, self.midday))
         return has_dry_leaf or (has_witness and "sunshine" not in self.left_out)
 
     @property

@@ -3,6 +3,7 @@
 from datetime import date
 
 from leafstation.measuring.balance.days import DAWN_BEFORE_SOLAR_HOUR
+from leafstation.measuring.validity import clearness_of
 from leafstation.physics.idso import NOON
 from leafstation.physics.sun import clear_sky_w_m2
 from leafstation.records.reading import Reading
@@ -40,7 +41,7 @@ def hour_of(reading: Reading, site: Site) -> Hour | None:
         wind_m_s=reading.wind_m_s,
         irradiance_w_m2=reading.irradiance_w_m2,
         clear_sky_w_m2=_clear_sky_w_m2(reading, site),
-        clearness=reading.clearness,
+        clearness=_clearness(reading),
         plate_c=reading.plate_temp_c,
         correction_k=reading.camera_correction_k,
         dry_c=dry_c,
@@ -67,6 +68,13 @@ def without_plate(hour: Hour) -> Hour:
         plate_c=None,
         correction_k=None,
     )
+
+
+def _clearness(reading: Reading) -> float | None:
+    """The sky in view is only a patch. If it is clear the sun is most likely out, but cloud there may not hide it."""
+    if reading.exposure_ev100 is not None:
+        return clearness_of(None, reading.exposure_ev100)
+    return None if Reason.CLOUD.code in reading.reasons else reading.clearness
 
 
 def _clear_sky_w_m2(reading: Reading, site: Site) -> float | None:
