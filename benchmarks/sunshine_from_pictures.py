@@ -80,7 +80,8 @@ def score(folder: Path, logger: str, config: str, stress: np.ndarray) -> Counter
         if truth <= 0.2 or truth >= 0.8:
             tally["silent" if day["alert"] is None else "right" if day["alert"] == (truth >= 0.8) else "wrong"] += 1
         if day["cwsi"] is not None:
-            tally.update(indexed=1, error=abs(day["cwsi"] - truth))
+            error = abs(day["cwsi"] - truth)
+            tally.update(indexed=1, error=error, within=int(error <= 2 * day["cwsi_uncertainty"]))
     return tally
 
 
@@ -112,7 +113,8 @@ def main() -> None:
     for title in results[0]:
         tally = sum((result[title] for result in results), Counter())
         counts = ", ".join(f"{tally[outcome]} {outcome}" for outcome in ("right", "silent", "wrong"))
-        print(f"With {title}: {counts}; index off by {tally['error'] / tally['indexed']:.2f}")
+        error, within = (tally[total] / tally["indexed"] for total in ("error", "within"))
+        print(f"With {title}: {counts}; index off by {error:.2f}, {100 * within:.0f} % within two sigma")
 
 
 if __name__ == "__main__":

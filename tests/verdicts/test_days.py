@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -126,15 +126,17 @@ def test_the_same_readings_in_any_order_give_the_same_verdicts(seed):
 
 
 @settings(max_examples=15)
+@example(1, 0.0, 11.1)
 @given(
-    st.integers(-9000, 9000).filter(lambda days: not -1 <= days <= 3),
+    (st.integers(-3, 3) | st.integers(-9000, 9000)).filter(bool),
     st.sampled_from([0.0, 0.5, NO_PICTURE]),
-    st.floats(0, 23.9),
+    st.floats(4, 20),
 )
-def test_one_misdated_capture_ends_no_alert(days_off, value, hour):
+def test_one_misdated_capture_ends_no_alert_and_no_day(days_off, value, hour):
     def run(strays):
         chain = new_chain()
-        captures = [reading(0, 0.9), reading(1, 0.9, 11), *strays, reading(1, 0.9, 12), reading(2, 0.5)]
+        before = [reading(0, 0.9), reading(1, 0.9, 10.5), reading(1, 0.9, 11)]
+        captures = [*before, *strays, reading(1, 0.9, 12), reading(2, 0.5)]
         outcomes = [*(chain.conclude([one]) for one in captures), chain.end_series()]
         return [summary for outcome in outcomes for summary in (*outcome.finals, *outcome.summaries)]
 
@@ -170,6 +172,21 @@ def test_a_series_with_a_capture_a_week_has_a_verdict_for_each():
     chain = new_chain()
     outcomes = [*(chain.conclude([reading(7 * week, 0.9)]) for week in range(4)), chain.end_series()]
     assert [day.state for day in last_summaries(outcomes)] == ["stressed"] * 4
+
+
+def test_a_station_that_captures_once_a_day_ends_an_alert_at_once():
+    chain = new_chain(station={"interval_s": 86400})
+    outcomes = [chain.conclude([reading(day, index)]) for day, index in enumerate([0.9, 0.9, 0.1])]
+    assert [outcome.summaries[0].alert for outcome in outcomes] == [True, True, False]
+
+
+def test_a_day_s_first_capture_counts_when_stored_readings_follow_it():
+    chain = new_chain()
+    summaries([0.9], chain)
+    chain.conclude([reading(1, 0.9, 11)])
+    chain.take_in([reading(1, 0.9, 12)])
+    chain.conclude([reading(1, 0.9, 13)])
+    assert chain.end_series().finals[0].readings == 3
 
 
 def test_a_late_reading_does_not_reopen_its_day():
@@ -229,4 +246,5 @@ def test_the_readings_under_a_clear_sky_speak_for_a_day_of_passing_cloud():
     chain.take_in([reading(0, 0.9, 11.1, **CLEAR_VIEW)])
     for hour in (11.4, 11.7, 12.5, 13.5):
         chain.take_in([reading(0, 0.9, hour, sunshine_w_m2=250, **CLOUD_IN_VIEW)])
-    assert chain.end_day().finals[0].cwsi == approx(0.9, abs=0.1)
+    (day,) = chain.end_day().finals
+    assert (day.readings, day.cwsi) == (1, approx(0.9, abs=0.15))

@@ -4,6 +4,7 @@ import pytest
 
 from helpers.made_up_season import ALMOND, DRY, LEMON, WET, MadeUpSeason, day_text, outline, site_with, sunshine, tally
 from leafstation.records.event import Event
+from leafstation.report.controls import BY_REASON
 
 SOUND_DAYS = 7
 FAULT_DAYS = range(SOUND_DAYS, SOUND_DAYS + 4)
@@ -70,7 +71,8 @@ def test_a_fault_alone_is_named_at_once_misleads_nobody_and_passes_when_put_righ
     season = MadeUpSeason(STRESS, fault=fault, fault_days=FAULT_DAYS, **line)
     days = season.days(site_with(**site))
     code = name.split()[0]
-    assert list(map(named_parts, days)) == [[code] if day in FAULT_DAYS else [] for day in range(len(STRESS))]
+    named_days = FAULT_DAYS[1:] if code == "dry_leaf_changed" else FAULT_DAYS  # Its first day may be a calm one.
+    assert list(map(named_parts, days)) == [[code] if day in named_days else [] for day in range(len(STRESS))]
     assert tally(season, days)["wrong"] == 0
     assert [day.alert for day in days[-2:]] == [True, False]
     if goes_on:
@@ -123,6 +125,39 @@ def test_a_bare_camera_that_has_jumped_is_put_right_by_the_dawns(events):
     assert tally(season, days)["wrong"] == 0
     assert (days[-3].alert, days[-1].alert) == (True, False)
     assert named_parts(days[-1]) == ([] if events else ["camera_jumped"])
+
+
+@pytest.mark.parametrize("site", [BARE, REFERENCE], ids=["watered days", "reference tree"])
+def test_a_bare_camera_that_wanders_is_no_fault_and_misleads_nobody(site):
+    wandering = setting(camera_jump_k=lambda now: -0.12 * now.day)
+    line = LEMON if site is REFERENCE else ALMOND
+    season = MadeUpSeason([0] * 30 + [1, 0], line, hours=(6.5, 11.5, 12.5), fault=wandering, fault_days=range(99))
+    days = season.days(site_with(**site))
+    assert not any(map(named_parts, days))
+    assert [day.alert for day in days[-2:]] == [True, False]
+
+
+@pytest.mark.parametrize("extra_k", [2, 4])
+def test_a_plate_that_is_given_better_shade_raises_no_alert_and_asks_to_be_recorded_as_mended(extra_k):
+    def in_some_sun(now):
+        now.plate_c = now.thermometer_c = now.plate_c + extra_k * now.sun
+
+    season = MadeUpSeason([0] * 22, hours=(6.5, 11.5, 12.5), fault=in_some_sun, fault_days=range(14))
+    days = season.days(site_with(vouched_days=14), events=[Event(f"{day_text(20)}T18:00:00.000Z", "mended", "plate")])
+    assert not any(day.alert for day in days)
+    assert {BY_REASON[reason].part for day in days[17:21] for reason in day.causes if reason.part} == {"plate"}
+    assert (days[-1].state, days[-1].reasons) == ("unstressed", [])
+
+
+def test_a_dirty_sunshine_sensor_is_named_after_a_week_and_the_dry_leaf_stands_in():
+    dirty = setting(irradiance_w_m2=lambda now: now.irradiance_w_m2 / 2)
+    season = MadeUpSeason([0] * 14 + [1, 0, 0], hours=(6.5, 11.5, 12.5), fault=dirty, fault_days=range(7, 16))
+    days = season.days(site_with(**DRY_LEAF))[-3:]
+    assert [(day.alert, day.reasons) for day in days] == [
+        (True, ["logger_clock"]),
+        (False, ["logger_clock"]),
+        (False, []),
+    ]
 
 
 @pytest.mark.parametrize("fault", ["air_heated", "plate_thermometer_slipped high", "plate_thermometer_slipped low"])

@@ -260,11 +260,15 @@ def test_a_new_tree_that_takes_a_name_over_takes_no_alert_with_it(tmp_path):
         assert {one.region: one.baseline == "learned" for one in station.day(9, 0.9, 0)} == {"b": True, "a": False}
 
 
-def test_a_capture_dated_tomorrow_does_not_end_tomorrow(station):
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_capture_dated_tomorrow_ends_neither_today_nor_tomorrow(station, restarts):
     station.learn().day(8, 0.9)
+    station.capture(9, 10.1, [0.9])
     station.capture(9, 10.2, [0.9])
     station.capture(10, 10.4, [0.9])
-    station.day(9, 0.9)
+    if restarts:
+        station.start(site_with())
+    assert [(one.date, one.readings) for one in station.day(9, 0.9)] == [(day_of(9).isoformat(), 4)]
     (summary,) = station.day(10, 0)
     assert (summary.date, summary.state) == (day_of(10).isoformat(), "unstressed")
 

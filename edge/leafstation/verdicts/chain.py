@@ -23,7 +23,7 @@ from leafstation.records.summary import RIDE_OUT, DailySummary, State
 from leafstation.settings.site import Lesson, Site
 from leafstation.support.arrays import Array
 from leafstation.support.clock import with_zone
-from leafstation.verdicts.checks import left_out
+from leafstation.verdicts.checks import failed_checks, left_out
 from leafstation.verdicts.evidence import reference_is_dry, suspects
 from leafstation.verdicts.learning import lesson
 from leafstation.verdicts.record import Record, RecordInMemory
@@ -59,8 +59,8 @@ def last_summaries(outcomes: Iterable[Outcome]) -> Iterator[DailySummary]:
 
 
 def follows(time: datetime, earlier: datetime) -> bool:
-    """Whether a capture could be the next after another, with a clock that is at most a little wrong."""
-    return timedelta(hours=-12) < time - earlier <= RIDE_OUT
+    """Whether a capture is too near another to be dated a day out."""
+    return abs(time - earlier) < timedelta(hours=12)
 
 
 class Chain:
@@ -183,8 +183,8 @@ class Chain:
                 summaries = self._summaries(self._open, is_final=False)
                 self._states = {summary.region: summary.state for summary in summaries}
                 self._alerted = {summary.region for summary in summaries if summary.alert}
-        reasons = suspects(self._latest_day(today, first.simulated))
-        return Outcome(self._take_finals(), [self._marked(reading, reasons) for reading in readings], summaries)
+        latest = self._latest_day(today, first.simulated)
+        return Outcome(self._take_finals(), [self._marked(reading, latest) for reading in readings], summaries)
 
     def end_day(self) -> Outcome:
         """For nightfall: close the midday that is still open."""
@@ -198,29 +198,36 @@ class Chain:
 
     def _is_believed(self, readings: Sequence[Reading], time: datetime) -> bool:
         """A capture far from the last may be misdated, so it counts only once the next one has followed it."""
-        is_near = self._last_time is None or follows(time, self._last_time)
+        is_near = self._last_time is None or self._is_next(time, self._last_time)
         if self._doubted and not is_near and time >= parse_utc(self._doubted[0].time or ""):
-            is_near = follows(time, parse_utc(self._doubted[0].time or ""))
+            is_near = self._is_next(time, parse_utc(self._doubted[0].time or ""))
             self._believe_the_doubted()
         self._doubted = () if is_near else readings
         return not self._doubted
 
+    def _is_next(self, time: datetime, earlier: datetime) -> bool:
+        is_on_time = 0 < (time - earlier).total_seconds() < 2 * self.site.settings.station.interval_s
+        return is_on_time or follows(time, earlier)
+
     def _doubted_summaries(self, readings: Sequence[Reading], time: datetime) -> list[DailySummary]:
-        """After a long stop it may well be rightly dated, so it gives any verdict of its own that ends no alert."""
+        """After a long stop it may well be rightly dated, so it gives any verdict or fault that ends no alert."""
         if self._last_time and time < self._last_time:
             return []
         alone = OpenDay(solar_date(time, self.site))
         alone.add(readings, self.site)
         summaries = self._summaries(alone, is_final=False)
-        return [one for one in summaries if one.alert or (one.alert is False and one.region not in self._alerted)]
+        telling = [one for one in summaries if one.alert is not None or any(cause.part for cause in one.causes)]
+        return [one for one in telling if one.alert or one.region not in self._alerted]
 
     def _believe_the_doubted(self) -> None:
-        if self._doubted:
-            self.take_in(self._doubted)
+        doubted = self._doubted
         self._doubted = ()
+        if doubted:
+            self.take_in(doubted)
 
     def take_in(self, readings: Sequence[Reading]) -> None:
-        """Add one capture's dated readings to their day, and end the day before it."""
+        """Add one capture's dated readings to their day, and end the day before it. They bear out a doubted one."""
+        self._believe_the_doubted()
         time = self._last_time = parse_utc(readings[0].time or "")
         today = solar_date(time, self.site)
         is_afternoon = (readings[0].solar_hour or 0) >= MIDDAY_SOLAR_HOURS[1]
@@ -298,8 +305,11 @@ class Chain:
             lessons[tree] = replace(taught, left_out=in_doubt, line=line)
         return lessons
 
-    def _marked(self, reading: Reading, reasons: Sequence[Reason]) -> Reading:
+    def _marked(self, reading: Reading, day: Day) -> Reading:
+        """A part that is left out without being named is still a fault to a method that cannot do without it."""
         method = method_entry(self.site, reading.region)
-        for reason in reasons:
+        spoilt_by = method.spoilt_by if method else frozenset()
+        reasons = suspects(day) + [check.reason for check in failed_checks(day) if check.reason in spoilt_by]
+        for reason in dict.fromkeys(reasons):
             reading = reading.with_reason(reason)
-        return reading.without_index() if method and not method.spoilt_by.isdisjoint(reasons) else reading
+        return reading if spoilt_by.isdisjoint(reasons) else reading.without_index()

@@ -85,7 +85,7 @@ def faults(day: Day, tree: str) -> list[Reason]:
 
 def suspects(day: Day) -> list[Reason]:
     """The sensors and references that give plausible numbers which are wrong."""
-    reasons = [check.reason for check in failed_checks(day)]
+    reasons = [check.reason for check in failed_checks(day) if check.named_if(check, day)]
     # One calm day can make a reference look a little dry, which is not worth a person's visit.
     if reference_is_dry(day) and (_dryness(day) > PLAINLY_DRY or all(map(reference_is_dry, day.last_days(2)))):
         reasons.append(Reason.REFERENCE_TREE_DRY)

@@ -38,13 +38,17 @@ def model_day(day: Day, tree: str) -> ModelDay | None:
     row = day.row(tree)
     if not row or Reason.WRONG_LONGITUDE.code in row.reasons or is_dormant(day, tree):
         return None
-    hours = with_sunshine_by_exposure(day, row.hours)
+    hours = row.hours
+    if "sunshine" in left_out(day):
+        hours = [hour._replace(irradiance_w_m2=None) for hour in hours]
+    hours = with_sunshine_by_exposure(day, hours)
     midday = midday_of(hours)
     if not midday:
         return None
     leaf_c = {int(hour.solar_hour): hour.leaf_c for hour in midday}
     above_k = {at: reference_c - leaf_c[at] for at, reference_c in _reference_c(day).items() if at in leaf_c}
-    return ModelDay(midday, dawn_of(hours), above_k, left_out(day), has_young_leaves=has_young_leaves(day, tree))
+    in_doubt = left_out(day) - {"sunshine"}
+    return ModelDay(midday, dawn_of(hours), above_k, in_doubt, has_young_leaves=has_young_leaves(day, tree))
 
 
 @remembered

@@ -16,6 +16,7 @@ from leafstation.measuring.balance.days import (
     midday_of,
     sunshine_w_m2,
 )
+from leafstation.physics.air import vpd_kpa
 from leafstation.physics.tree_model import FULL_SUN_W_M2
 from leafstation.records.tree_day import Hour
 
@@ -27,6 +28,7 @@ BRIGHT_W_M2 = 600
 SUNNY_W_M2 = 450
 BRIGHT_CLOUD_GAIN = 1.15
 NIGHT_W_M2 = 3
+DRY_KPA = 1.5
 
 
 def _moved_while_stuck_k(hours: Sequence[Hour], sensor: str, witness: str) -> float | None:
@@ -84,6 +86,20 @@ def clear_sky_in_the_dark_w_m2(hours: Sequence[Hour]) -> float | None:
     """It also brings night while the sun is high."""
     dark = [hour for hour in hours if hour.irradiance_w_m2 is not None and hour.irradiance_w_m2 < NIGHT_W_M2]
     return max((hour.clear_sky_w_m2 or 0 for hour in dark), default=0)
+
+
+def share_of_clear_sky(hours: Sequence[Hour]) -> float | None:
+    """In the sunniest hour with dry air. A whole week of it is hardly ever dull, unless the sensor is dirty."""
+    shares = [
+        hour.irradiance_w_m2 / hour.clear_sky_w_m2
+        for hour in hours
+        if hour.irradiance_w_m2 is not None and hour.clear_sky_w_m2 and is_midday(hour.solar_hour) and _is_dry(hour)
+    ]
+    return max(shares, default=None)
+
+
+def _is_dry(hour: Hour) -> bool:
+    return hour.air_c is not None and hour.humidity_pct is not None and vpd_kpa(hour.air_c, hour.humidity_pct) > DRY_KPA
 
 
 def _sunny_median(hours: Sequence[Hour], value_of: Callable[[Hour], float | None]) -> float | None:

@@ -14,7 +14,7 @@ FEWEST_DAYS = 4
 
 def with_sunshine_by_exposure(day: Day, hours: Sequence[Hour]) -> list[Hour]:
     """Until there are days to compare with, each hour keeps the clearness that its own pictures gave it."""
-    brightnesses = list(map(_brightness, hours))
+    brightnesses = [_brightness(hour) if hour.irradiance_w_m2 is None else None for hour in hours]
     clear = _clear_brightness(day) if any(brightnesses) else None
     return [
         hour._replace(clearness=min(max(brightness / clear, MIN_CLEARNESS), 1)) if clear and brightness else hour
@@ -24,7 +24,7 @@ def with_sunshine_by_exposure(day: Day, hours: Sequence[Hour]) -> list[Hour]:
 
 def _brightness(hour: Hour) -> float | None:
     """The scene's light for each W/m² that a clear sky would give."""
-    if hour.irradiance_w_m2 is not None or hour.exposure_ev100 is None or not hour.clear_sky_w_m2:
+    if hour.exposure_ev100 is None or not hour.clear_sky_w_m2:
         return None
     return math.pow(2, hour.exposure_ev100) / hour.clear_sky_w_m2
 

@@ -132,8 +132,7 @@ class ModelDay:
     def sees_the_sun(self) -> bool:
         """Whether anything would have told of cloud, which keeps a thirsty tree cool."""
         has_dry_leaf = "dry" not in self.left_out and any(hour.dry_c is not None for hour in self.midday)
-        has_witness = any(map(shows_sunshine, self.midday))
-        return has_dry_leaf or (has_witness and "sunshine" not in self.left_out)
+        return has_dry_leaf or any(map(shows_sunshine, self.midday))
 
     @property
     def parts(self) -> frozenset[str]:
