@@ -120,7 +120,7 @@ def test_a_valve_that_the_rules_withhold_is_a_note_and_then_a_fault_once_its_tre
         station.sensors.capture_on_request = lambda: simulated(station.config).capture
         station.turn(finals=[a_summary("mild", days_ago=1), a_summary("stressed", region="felled")])
         assert not any(station.service.problems().values())
-        assert re.search("note +valves +nothing has ever come on 'valves/east'", leafstation.ok(*doctor, "doctor"))
+        assert re.search("note +broker +nothing has ever come on 'valves/east'", leafstation.ok(*doctor, "doctor"))
         station.turn(a_health(problems=["archive"]), finals=[a_summary("stressed")])
         assert "nothing has ever come on 'valves/east'" in station.service.problems()["valves"]
         reply = leafstation.ok(*doctor, "doctor")

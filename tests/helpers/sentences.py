@@ -15,7 +15,7 @@ SPEAKING_OF_FAULTS = """
     aligning/*.py cameras/*.py doctor/damaged_files.py doctor/examination.py doctor/power.py equipment/sleep_helper.py
     measuring/shape_checks.py measuring/surface_looks.py pages/editor/*.py pages/station.py publishing/probe.py
     settings/calibration.py settings/changing.py settings/config_file.py settings/site_files.py
-    station/health/*.py station/power/*.py station/remote/duplicate_id.py station/remote/unserved_topics.py
+    station/health/*.py station/power/*.py station/remote/duplicate_id.py publishing/unserved_topics.py
     station/remote/valves.py storage/disk_space.py storage/shared_store.py storage/store.py verdicts/readiness.py
     weather/**/*.py
 """.split()  # noqa: SIM905

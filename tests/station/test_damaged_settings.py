@@ -44,7 +44,8 @@ def test_each_damaged_file_is_named_while_its_last_good_copy_serves(tmp_path):
         assert station.turn().problems == []
     for name, damage in zip(SOUND, DAMAGE, strict=True):
         (data / name).write_bytes(damage)
-    assert {file.path.name for file in damaged_files(station_config(tmp_path))} == set(SOUND)
+    problems = [file.problem for file in damaged_files(station_config(tmp_path))]
+    assert len(problems) == len(SOUND) and all(name in " ".join(problems) for name in SOUND)
     with hand_turned(tmp_path) as station:
         assert station.turn().problems == station.night().problems == sorted(SOUND)
         for name, content in SOUND.items():

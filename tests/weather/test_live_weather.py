@@ -1,18 +1,17 @@
 import json
 import subprocess
+import threading
 import time
 from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
-from paho.mqtt import publish
 from pytest import approx
 
 from helpers.mqtt import sizes_received
 from helpers.processes import wait_for
 from helpers.stations import station_config
 from leafstation.equipment.factory import open_weather
-from leafstation.station.demo import embedded_broker
 from leafstation.support.errors import InputError
 from leafstation.weather.sensor import AirSensor, read_plate_c
 
@@ -165,7 +164,7 @@ def test_topics_that_never_speak_are_named_after_a_wait(mosquitto, monkeypatch):
         assert "'w' is silent" in source.notice
 
 
-def test_a_huge_payload_is_never_fetched(mosquitto, tmp_path, monkeypatch):
+def test_a_huge_payload_is_never_held(mosquitto, tmp_path, monkeypatch):
     sizes = sizes_received(monkeypatch)
     (tmp_path / "huge").write_bytes(b"1" * 20_000_000)
     with listening(mosquitto.start()) as source:
@@ -174,23 +173,7 @@ def test_a_huge_payload_is_never_fetched(mosquitto, tmp_path, monkeypatch):
         send = ["mosquitto_pub", "-h", address.hostname, "-p", str(address.port), "-q", "1", "-t", "t"]
         subprocess.run([*send, "-f", tmp_path / "huge"], check=True)
         weather_after(mosquitto, source, 21)
-    assert max(sizes) < 1000
-
-
-def test_a_broker_that_speaks_only_mqtt_3(monkeypatch):
-    monkeypatch.setattr("leafstation.weather.broker_topics.ANSWER_WAIT_S", 0.5)
-    monkeypatch.setattr("leafstation.station.demo.MQTT_5_MARK", b"never sent")  # So the broker stays silent.
-    topics = {"air_temp": {"topic": "t"}, "humidity": {"topic": "rh"}}
-    with embedded_broker() as url:
-        config = station_config(weather={"source": "mqtt", "topics": topics}, mqtt={"url": url})
-        address = urlsplit(url)
-        with closing(open_weather(config)) as source:
-
-            def arrived():
-                publish.multiple([("t", "30"), ("rh", "40")], address.hostname, address.port)
-                return source.at(None)
-
-            assert wait_for(arrived).air_temp_c == 30
+    assert max(sizes) < 400_000
 
 
 def test_topics_come_back_after_the_broker_restarts(mosquitto):
@@ -199,3 +182,10 @@ def test_topics_come_back_after_the_broker_restarts(mosquitto):
         mosquitto.stop()
         mosquitto.start()
         assert weather_after(mosquitto, source, 21).humidity_pct == 40
+
+
+def test_topics_wait_for_a_broker_that_is_not_there_yet_and_leave_no_thread(mosquitto):
+    before = set(threading.enumerate())
+    with listening(mosquitto) as source:
+        assert weather_after(mosquitto.start(), source, 20).humidity_pct == 40
+    wait_for(lambda: set(threading.enumerate()) <= before, 20)

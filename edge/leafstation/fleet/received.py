@@ -86,38 +86,18 @@ class ReceivedDay(Received):
 
     def as_summary(self, region: str) -> DailySummary:
         valid_until = self.valid_until or (self.alert_date or self.date) + RIDE_OUT
+        fields: dict[str, Any] = dict(self) | {
+            "date": self.date.isoformat(),
+            "alert_date": self.alert_date and self.alert_date.isoformat(),
+            "valid_until": valid_until.isoformat(),
+            "time": self.time and utc_text(self.time),
+            "irrigated": self.irrigated and utc_text(self.irrigated),
+            "state": self.state if self.state in get_args(State) else "unknown",  # A later release may know more.
+        }
         summary = DailySummary(
-            station=None,
-            region=region,
-            date=self.date.isoformat(),
-            readings=0,
-            quality=self.quality,
-            cwsi=self.cwsi,
-            cwsi_uncertainty=self.cwsi_uncertainty,
-            canopy_temp_c=None,
-            vpd_kpa=None,
-            method=None,
-            trend_per_day=self.trend_per_day,
-            alert=self.alert,
-            alert_date=self.alert_date.isoformat() if self.alert_date else None,
-            simulated=self.simulated,
-            state=self._state(),
-            reasons=self.reasons,
-            valid_until=valid_until.isoformat(),
-            time=utc_text(self.time) if self.time else None,
-            final=self.final,
-            irrigated=utc_text(self.irrigated) if self.irrigated else None,
-            irrigation_hours=self.irrigation_hours,
-            irrigation_mm=self.irrigation_mm,
-            irrigation_time_unknown=self.irrigation_time_unknown,
-            irrigation_pending=self.irrigation_pending,
+            station=None, region=region, readings=0, canopy_temp_c=None, vpd_kpa=None, method=None, **fields
         )
         return summary if self.state else upgrade_summary(summary)
-
-    def _state(self) -> State:
-        """A later release may know more states."""
-        state: Any = self.state
-        return state if state in get_args(State) else "unknown"
 
 
 class ReceivedFinding(Received):

@@ -149,7 +149,7 @@ def _verdict_of(
     summary = day.as_summary(region) if day else None
     row = tree_row(printable(region) or "-", summary, now, language)
     if day is None or summary is None:
-        may_have_measured = station.unreadable or not station.subtopics  # Its fault then says more.
+        may_have_measured = station.has_unreadable or not station.is_heard  # Its fault then says more.
         return replace(row, notes=[]) if may_have_measured else row, None
 
     summary = as_of(summary, now)
@@ -165,7 +165,7 @@ def _station_faults(
 ) -> Iterator[str]:
     if standing.is_lost:
         yield standing.words(language)
-    if station.unreadable:
+    if station.has_unreadable:
         yield language.say("Sends messages that cannot be read")
     if parts:
         yield failing_words(parts, language)

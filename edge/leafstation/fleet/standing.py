@@ -82,7 +82,7 @@ def standing_of(station: StationMessages, now: datetime) -> Standing:
 def _presence(
     station: StationMessages, now: datetime, last_heard: datetime | None, wakes_at: datetime | None
 ) -> Presence:
-    if not station.subtopics:
+    if not station.is_heard:
         return "never_heard"
     if station.status == topics.ONLINE:
         # A station that has just woken is online some minutes before it has anything new to say.

@@ -20,11 +20,9 @@ SUBTOPICS = [
 
 @dataclass
 class StationMessages:
-    subtopics: set[str] = field(default_factory=set)
-    """The subtopics that hold a message."""
-    unreadable: set[str] = field(default_factory=set)
-    status: str = topics.OFFLINE
+    status: str | None = None
     health: ReceivedHealth | None = None
+    health_is_unreadable: bool = False
     days: dict[str, ReceivedDay | None] = field(default_factory=dict)
     """By region, as is `readings`. None stands for a message that could not be read."""
     readings: dict[str, ReceivedReading | None] = field(default_factory=dict)
@@ -36,6 +34,14 @@ class StationMessages:
     @property
     def regions(self) -> set[str]:
         return {*self.days, *self.readings}
+
+    @property
+    def is_heard(self) -> bool:
+        return bool(self.status or self.health or self.health_is_unreadable or self.days or self.readings)
+
+    @property
+    def has_unreadable(self) -> bool:
+        return self.health_is_unreadable or not all([*self.days.values(), *self.readings.values()])
 
     @property
     def problems(self) -> list[str]:
@@ -54,31 +60,25 @@ class StationMessages:
         """An empty payload removes what the subtopic held."""
         region = topics.region_of(subtopic)
         kind = topics.kind_of(subtopic)
-        is_readable = True
         if subtopic == topics.STATUS:
             self.status = payload[:MAX_NAME_CHARACTERS].decode(errors="replace")
         elif subtopic == topics.HEALTH:
             self.health = read(ReceivedHealth, payload)
-            is_readable = self.health is not None
+            self.health_is_unreadable = bool(payload) and not self.health
         elif not self._has_room_for(region):
             return
         elif kind == topics.EVIDENCE:
             self._keep_evidence(region, read(ReceivedDay, payload))
-            return
-        elif kind == topics.DAILY:
+        elif kind == topics.DAILY and payload:
             self.days[region] = read(ReceivedDay, payload)
             self._keep_evidence(region, self.days[region])
-            is_readable = self.days[region] is not None
-        else:
+        elif kind == topics.DAILY:
+            self.days.pop(region, None)
+            self.evidence.pop(region, None)
+        elif payload:
             self.readings[region] = read(ReceivedReading, payload)
-            is_readable = self.readings[region] is not None
-
-        self.subtopics.add(subtopic)
-        self.unreadable.discard(subtopic)
-        if not payload:
-            self._forget(subtopic)
-        elif not is_readable:
-            self.unreadable.add(subtopic)
+        else:
+            self.readings.pop(region, None)
 
     def _keep_evidence(self, region: str, day: ReceivedDay | None) -> None:
         current = self.days.get(region)
@@ -88,12 +88,6 @@ class StationMessages:
     def _has_room_for(self, region: str) -> bool:
         regions = self.regions
         return 0 < len(region) <= MAX_NAME_CHARACTERS and (region in regions or len(regions) < MAX_TREES_PER_STATION)
-
-    def _forget(self, subtopic: str) -> None:
-        self.subtopics.remove(subtopic)
-        by_region = self.days if topics.kind_of(subtopic) == topics.DAILY else self.readings
-        by_region.pop(topics.region_of(subtopic), None)
-        self.evidence = {region: day for region, day in self.evidence.items() if region in self.days}
 
 
 def record_message(
@@ -111,5 +105,5 @@ def record_message(
     station.on_message(subtopic, payload)
     if received_at and payload and subtopic != topics.STATUS:  # The broker itself sends a dead station's status.
         station.last_live_message_at = received_at
-    if not station.subtopics:
+    if not station.is_heard:
         del stations[station_id]

@@ -122,14 +122,14 @@ def _attempt(service: NotifyBase, title: str, body: str, picture: AppriseAttachm
 def _send(service: NotifyBase, title: str, bodies: list[str], picture_base64: str) -> Outcome:
     """A server may refuse only the picture, as an ntfy of one's own does by default, or only a long text."""
     body = fitting_body(service, title, bodies)
+    forms: list[tuple[str, AppriseAttachment | None]] = [(text, None) for text in dict.fromkeys([body, bodies[-1]])]
     if picture_base64 and service.attachment_support:
         jpeg = AttachMemory(content=base64.b64decode(picture_base64), name="trees.jpg", mimetype="image/jpeg")
-        outcome = _attempt(service, title, body, AppriseAttachment(jpeg))
+        forms.insert(0, (body, AppriseAttachment(jpeg)))
+    for text, picture in forms:
+        outcome = _attempt(service, title, text, picture)
         if outcome[0] != "refused":
-            return outcome
-    outcome = _attempt(service, title, body, None)
-    if outcome[0] == "refused" and body != bodies[-1]:
-        return _attempt(service, title, bodies[-1], None)
+            break
     return outcome
 
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from leafstation.publishing import topics
 from leafstation.publishing.home_assistant import discovery_topic
-from leafstation.settings.mqtt import ENVELOPES, Mqtt
-from leafstation.support.imports import load
+from leafstation.settings.mqtt import Mqtt
 
 
 class Packet(NamedTuple):
@@ -35,7 +34,3 @@ class OwnTopics(Envelope):
             return Packet(discovery_topic(self._station_id), payload, retain=True)
         topic = topics.station_topic(self._station_id, subtopic)
         return Packet(topic, payload, retain=subtopic not in topics.NOT_RETAINED)
-
-
-def open_envelope(settings: Mqtt, station_id: str) -> Envelope:
-    return load(ENVELOPES[settings.envelope].wrapper)(settings, station_id)

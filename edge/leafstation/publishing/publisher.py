@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import math
 import random
 import socket
 import threading
@@ -15,13 +14,13 @@ from paho.mqtt.client import MQTTv5, MQTTv311
 from paho.mqtt.enums import MQTTProtocolVersion
 
 from leafstation.publishing import topics
-from leafstation.publishing.envelopes import open_envelope
 from leafstation.publishing.link_memory import LinkMemory, client_id_of
 from leafstation.publishing.publisher_state import PublisherState, RetainedMessage
 from leafstation.publishing.session import Session
 from leafstation.publishing.subscription import Subscription
-from leafstation.settings.mqtt import Mqtt
+from leafstation.settings.mqtt import ENVELOPES, Mqtt
 from leafstation.storage.shared_store import SharedStore
+from leafstation.support.imports import load
 from leafstation.support.mqtt_client import KEEPALIVE_S, new_client
 
 log = logging.getLogger(__name__)
@@ -41,11 +40,10 @@ class Publisher:
         self, settings: Mqtt, station_id: str, store: SharedStore, data_dir: Path, keepalive_s: int = KEEPALIVE_S
     ) -> None:
         new_client(settings, MQTTv5)  # A missing password file or certificate is reported now, not in the log.
-        self._url = settings.url
         self.memory = LinkMemory.load(settings, data_dir)
-        envelope = open_envelope(settings, station_id)
+        envelope = load(ENVELOPES[settings.envelope].wrapper)(settings, station_id)
         client_id = client_id_of(station_id, data_dir)
-        self._shared = PublisherState(settings, station_id, envelope, store, keepalive_s, client_id, self.memory)
+        self.shared = PublisherState(settings, station_id, envelope, store, keepalive_s, client_id, self.memory)
         self.goodbye = topics.OFFLINE
         """The status that `close` leaves."""
         self.state = "connecting"
@@ -65,7 +63,7 @@ class Publisher:
         self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
 
     def start(self, subscriptions: Sequence[Subscription] = ()) -> "Publisher":
-        self._shared.subscriptions = subscriptions
+        self.shared.subscriptions = subscriptions
         self._thread.start()
         return self
 
@@ -79,26 +77,13 @@ class Publisher:
         """Whether the broker has answered all that there is to send, and has handed over all that waited there."""
         return self._wakes_served == self._wakes
 
-    def refusal_of(self, topic: str) -> str | None:
-        """The broker's reason, if it has refused the subscription."""
-        return (self._shared.refused_topics or {}).get(topic)
-
-    def was_never_served(self, topic: str) -> bool:
-        """For a subscription that `waits`. False until the broker has had its chance."""
-        return self._shared.refused_topics is not None and topic not in self.memory.heard_topics
-
-    @property
-    def echo_is_due(self) -> bool:
-        """Whether the broker has taken an empty message on the command topic, and had the time to send it back."""
-        return time.monotonic() > (self._shared.echo_due_s or math.inf)
-
     def set_retained(self, subtopic: str, payload: str | bytes) -> None:
         """Keep a retained message up to date, without storing it."""
-        self._shared.live[subtopic] = RetainedMessage(payload)
+        self.shared.live[subtopic] = RetainedMessage(payload)
         self.wake()
 
     def resend_retained(self, subtopic: str) -> None:
-        retained = self._shared.live.get(subtopic)
+        retained = self.shared.live.get(subtopic)
         if retained:
             self.set_retained(subtopic, retained.payload)
 
@@ -109,16 +94,16 @@ class Publisher:
 
     def clear_trees(self, regions: Iterable[str]) -> None:
         """Remove the retained messages of trees that the station no longer has."""
-        self._shared.removed_trees = frozenset(regions)
+        self.shared.removed_trees = frozenset(regions)
 
     def refresh(self) -> None:
         """Send the retained messages that were held back for having no news."""
-        self._shared.refreshes += 1
+        self.shared.refreshes += 1
         self.wake()
 
     def rewind(self) -> None:
         """Send the retained messages again, and start again from the oldest unsent reading."""
-        self._shared.rewinds += 1
+        self.shared.rewinds += 1
         self.wake()
 
     def wake(self) -> None:
@@ -149,13 +134,13 @@ class Publisher:
         while not self._stopping.is_set():
             started_s = time.monotonic()
             self._last_run_s = started_s
-            set_aside_count = self._shared.quarantine.set_aside_count
+            set_aside_count = self.shared.quarantine.set_aside_count
             try:
                 self._serve_by_best_protocol()
             except Exception as error:  # Whatever it was, the outbox is safe and the next connection starts afresh.
                 self._report(str(error) or repr(error))
             # A broker that takes other messages dropped the link over the one that has now been set aside.
-            is_mended = self._has_delivered and self._shared.quarantine.set_aside_count > set_aside_count
+            is_mended = self._has_delivered and self.shared.quarantine.set_aside_count > set_aside_count
             if is_mended or time.monotonic() - started_s > LONGEST_RECONNECT_S:
                 delay_s = SHORTEST_RECONNECT_S
             # Jitter, so that a fleet does not return to its broker all at once.
@@ -164,7 +149,7 @@ class Publisher:
 
     def _report(self, problem: str) -> None:
         if problem != self._problem:
-            log.warning("%s: %s; readings wait on disk", self._url, problem)
+            log.warning("%s: %s; readings wait on disk", self.shared.settings.url, problem)
         with self._progress:
             self._problem = problem
             self._wakes += 1  # The next connection has yet to catch up.
@@ -181,7 +166,7 @@ class Publisher:
         """Run one connection until the station stops. False if the broker does not speak this protocol."""
         if self._stopping.is_set():
             return True
-        session = Session(self._shared, protocol, self._speaks_mqtt_5)
+        session = Session(self.shared, protocol, self._speaks_mqtt_5)
         session.connect()
         try:
             while not self._stopping.is_set():

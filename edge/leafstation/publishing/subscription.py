@@ -1,7 +1,7 @@
 """A topic that the station listens to, and a message that came on it."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 BRIEF_WAIT = timedelta(minutes=15)
@@ -17,10 +17,6 @@ class Incoming(NamedTuple):
     @property
     def is_live(self) -> bool:
         return not self.is_retained and self.waited_since is None
-
-    @property
-    def longest_wait(self) -> timedelta:
-        return abs(datetime.now(timezone.utc) - self.waited_since) if self.waited_since else timedelta()
 
 
 class Subscription(NamedTuple):

@@ -1,29 +1,43 @@
 """Name the subscriptions that the broker has refused, or has accepted and never served."""
 
+import time
+from pathlib import Path
+
 from leafstation.publishing import home_assistant, topics
-from leafstation.publishing.publisher import Publisher
+from leafstation.publishing.link_memory import LinkMemory
+from leafstation.publishing.publisher_state import PublisherState
 from leafstation.settings.mqtt import Mqtt
 
 ALLOW_IT = "let the station read it in the broker's access rules"
 
 
-def problem_with_valve_topics(settings: Mqtt, publisher: Publisher, stressed_trees: set[str]) -> str | None:
+def valve_topic_faults(link: PublisherState, stressed_trees: set[str]) -> list[str | None]:
     """A valve that has never spoken may only have stayed shut. That is a fault once one of its trees needs water."""
+    settings = link.settings
     advice = ALLOW_IT if settings.has_station_topics else f"a {settings.envelope} server does not carry valves' topics"
-    complaints = []
+    faults = []
     for valve in settings.valves:
         is_needed = bool(stressed_trees.intersection(valve.regions) if valve.regions else stressed_trees)
-        if refusal := publisher.refusal_of(valve.topic):
-            complaints.append(f"the broker refuses '{valve.topic}' ({refusal}); {advice}")
-        elif is_needed and publisher.was_never_served(valve.topic):
-            complaints.append(_never_heard(valve.topic))
-    return "; ".join(dict.fromkeys(complaints)) or None
+        is_silent = link.refused_topics is not None and valve.topic not in link.memory.heard_topics
+        silence = _never_heard(valve.topic) if is_needed and is_silent else None
+        faults.append(_refusal(link, valve.topic, advice) or silence)
+    return faults
 
 
-def note_on_valves(settings: Mqtt, publisher: Publisher) -> str | None:
+def valve_topic_notes(settings: Mqtt, data_dir: Path) -> list[str]:
     """A valve's topic cannot be tried without opening the valve, so it is in doubt until its first message."""
-    valve_topics = dict.fromkeys(valve.topic for valve in settings.valves)
-    return "; ".join(_never_heard(topic) for topic in valve_topics if publisher.was_never_served(topic)) or None
+    heard = LinkMemory.load(settings, data_dir).heard_topics
+    return [_never_heard(valve.topic) for valve in settings.valves if valve.topic not in heard]
+
+
+def station_topic_faults(link: PublisherState) -> list[str | None]:
+    """The station also listens to its own status, but only as a safeguard, and it works without."""
+    command = topics.station_topic(link.station_id, topics.COMMAND)
+    health = topics.station_topic(link.station_id, topics.HEALTH)
+    faults = {topic: _refusal(link, topic, ALLOW_IT) for topic in (command, health, home_assistant.STATUS_TOPIC)}
+    if link.echo_due_s and time.monotonic() > link.echo_due_s and command not in link.memory.heard_topics:
+        faults[command] = faults[command] or f"the broker withholds '{command}'; {ALLOW_IT}"
+    return list(faults.values())
 
 
 def _never_heard(topic: str) -> str:
@@ -31,13 +45,6 @@ def _never_heard(topic: str) -> str:
     return f"nothing has ever come on '{topic}'; {check}; {ALLOW_IT}"
 
 
-def problem_with_station_topics(station_id: str, publisher: Publisher) -> str | None:
-    """The station also listens to its own status, but only as a safeguard, and it works without."""
-    command_topic = topics.station_topic(station_id, topics.COMMAND)
-    complaints = []
-    for topic in (command_topic, topics.station_topic(station_id, topics.HEALTH), home_assistant.STATUS_TOPIC):
-        if refusal := publisher.refusal_of(topic):
-            complaints.append(f"the broker refuses '{topic}' ({refusal}); {ALLOW_IT}")
-        elif topic == command_topic and publisher.echo_is_due and publisher.was_never_served(topic):
-            complaints.append(f"the broker withholds '{topic}'; {ALLOW_IT}")
-    return "; ".join(complaints) or None
+def _refusal(link: PublisherState, topic: str, advice: str) -> str | None:
+    reason = (link.refused_topics or {}).get(topic)
+    return f"the broker refuses '{topic}' ({reason}); {advice}" if reason else None

@@ -19,8 +19,7 @@ from leafstation.station.lasting import Lasting
 from leafstation.station.parts import Parts, open_parts
 from leafstation.station.power.bedtime import Bedtime
 from leafstation.station.power.switch import switch_off
-from leafstation.station.problems import Problems
-from leafstation.station.remote.broker_link import BrokerLink
+from leafstation.station.problems import Problems, RetryingPart
 from leafstation.station.schedule import StopFlag, ticks, wait_while
 from leafstation.station.systemd import Supervisor
 from leafstation.support.errors import InputError
@@ -28,6 +27,7 @@ from leafstation.support.memory import return_free_memory
 
 if TYPE_CHECKING:
     from leafstation.station.messenger import Messenger
+    from leafstation.station.remote.mqtt_service import MqttService
 
 FLUSH_WHEN_DONE_S = 60
 FLUSH_WHEN_STOPPED_S = 1
@@ -38,6 +38,14 @@ def _open_messenger(parts: Parts, problems: Problems) -> "Messenger":
     from leafstation.station.messenger import Messenger  # Here, to spare a station without messages its memory.
 
     return Messenger(parts, problems)
+
+
+def _open_mqtt(parts: Parts) -> "MqttService | None":
+    if not parts.config.mqtt:
+        return None
+    from leafstation.station.remote.mqtt_service import MqttService  # Here, since many stations have no broker.
+
+    return MqttService(parts)
 
 
 class Daemon:
@@ -82,13 +90,19 @@ class Daemon:
             self._bedtime = Bedtime(parts, problems, self._lasting.sleep_failure)
             self._messenger = keep_open(closing(_open_messenger(parts, problems))) if config.notify else None
             self._control = keep_open(closing(ControlServer(parts, self._status, lambda: self._last_frames)))
-            self._broker = keep_open(closing(BrokerLink(parts, problems)))
+            self._broker = RetryingPart("broker login", lambda: _open_mqtt(parts), problems)
+            resources.callback(lambda: self._mqtt.close() if self._mqtt else None)
             problems.attempt("control socket", self._control.listen)
             if strict:
                 parts.setup.model.open_or_raise()
                 parts.sensors.weather_source.open_or_raise()
                 self._broker.open_or_raise()
             self._resources = resources.pop_all()
+
+    @property
+    def _mqtt(self) -> "MqttService | None":
+        """None without a broker, and while its login cannot be read."""
+        return self._broker.opened
 
     def run(self, cycles: int | None = None) -> None:
         """Until it is stopped, its settings change, it is to sleep, or it has done so many `cycles`."""
@@ -160,7 +174,7 @@ class Daemon:
 
     def _keep_going(self) -> bool:
         """Only the main loop's bounded waits call this, so the watchdog starves if it or the publisher sticks."""
-        if not self._broker.is_stuck:
+        if not (self._mqtt and self._mqtt.publisher.is_stuck):
             self._supervisor.feed_watchdog()
         return not self._stop.requested
 
@@ -181,10 +195,15 @@ class Daemon:
         readings = seen[1].readings if seen else []
         frames = seen if seen and seen[0].thermal else None
         self._last_frames = frames or self._last_frames
-        self._broker.report_problems()
+        mqtt = self._mqtt
+        if mqtt:
+            self._problems.report_each(self._problems.attempt("broker checks", mqtt.problems) or {})
         health = self._problems.attempt("health", lambda: self._monitor.assess(readings, backlog))
         self.health = health or self.health
-        self._broker.announce(health, frames, was_requested)
+        if mqtt and health:
+            self._problems.attempt("announcing", lambda: mqtt.announce(health, frames, was_requested))
+        elif mqtt:  # What has been stored goes out even without health.
+            mqtt.publisher.wake()
         for reading in readings:
             self._supervisor.log_reading(reading)
 
@@ -199,7 +218,7 @@ class Daemon:
         return {
             "health": vars(self.health) if self.health else None,
             "problems": self._monitor.problems,
-            "broker": self._broker.state,
+            "broker": self._mqtt.publisher.state if self._mqtt else None,
             "page": page_urls[0] if page_urls else None,
             "page_urls": page_urls,
             "weather": vars(weather) if weather else None,
@@ -221,8 +240,8 @@ class Daemon:
         wait_while(lambda: is_undisturbed() and self._send_what_waits(), SEND_BEFORE_SLEEP_S)
         if is_undisturbed():
             self.wakes_at = self._wake_time()
-        if self.wakes_at:
-            self._broker.fall_asleep(self.wakes_at)
+        if self.wakes_at and self._mqtt:
+            self._mqtt.fall_asleep(self.wakes_at)
 
     def _tell_readers_last(self) -> None:
         if self._messenger and self._keep_going():
@@ -232,13 +251,14 @@ class Daemon:
         """True while anything is unsent or unanswered, which lasts as long as a link fails."""
         if self._messenger:
             self._messenger.send_what_waits()
-        return bool(self._messenger and self._messenger.is_waiting) or self._broker.has_work_pending
+        return bool(self._messenger and self._messenger.is_waiting) or bool(self._mqtt and self._mqtt.has_work_pending)
 
     def _finish(self, is_done: bool) -> None:
         """`is_done` after a counted run. The power is then cut, and with it goes any chance of dating what is held."""
         self._routine.finish(give_up_on_clock=is_done)
         if is_done:
             self._problems.attempt("messages", self._tell_readers_last)
-        self._broker.flush(FLUSH_WHEN_DONE_S if is_done and self._keep_going() else FLUSH_WHEN_STOPPED_S)
+        if self._mqtt:
+            self._mqtt.publisher.flush(FLUSH_WHEN_DONE_S if is_done and self._keep_going() else FLUSH_WHEN_STOPPED_S)
         if lost := self._routine.readings_in_memory:
             raise InputError(f"{self._config.station.data_dir}: {lost} readings could not be stored; check the disk")

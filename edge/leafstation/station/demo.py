@@ -13,11 +13,10 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from paho.mqtt.client import MQTTv311
-
 from leafstation.equipment.site import station_site
 from leafstation.physics.sun import solar_hour
 from leafstation.publishing import topics
+from leafstation.publishing.probe import log_in, subscribe
 from leafstation.settings.choices import save_choices
 from leafstation.settings.config import Region, StationConfig
 from leafstation.settings.config_file import load_config
@@ -30,7 +29,6 @@ from leafstation.station.schedule import StopFlag
 from leafstation.station.startup import run_station
 from leafstation.support.documents import save_json
 from leafstation.support.errors import InputError
-from leafstation.support.mqtt_client import broker_address, new_client
 from leafstation.vision.segmenter import OnnxSegmenter
 from leafstation.web.listener import page_urls
 from leafstation.web.tokens import KEEPER_TOKEN_FILE, kept_token
@@ -155,15 +153,11 @@ def run_empty_demo(interval_s: float, stop: StopFlag, announce: Callable[[str], 
 
 @contextmanager
 def _subscriber(broker: Mqtt, topic: str, receive: Callable[[str], None]) -> Iterator[None]:
-    subscribed = threading.Event()
-    client = new_client(broker, MQTTv311)
-    client.on_subscribe = lambda *_: subscribed.set()
+    client = log_in(broker)
     client.on_message = lambda _client, _userdata, message: receive(message.payload.decode())
-    client.connect(*broker_address(broker))
-    client.subscribe(topic, qos=1)
+    subscribe(client, topic)
     client.loop_start()
     try:
-        subscribed.wait(WAIT_S)
         yield
     finally:
         client.disconnect()
@@ -183,7 +177,7 @@ def run_demo(
 
     def receive(payload: str) -> None:
         reading_id = json.loads(payload)["id"]
-        if reading_id not in seen:  # QoS 1 may deliver twice.
+        if reading_id not in seen:  # A station may send a reading twice.
             seen.add(reading_id)
             try:
                 show(payload)

@@ -21,18 +21,13 @@ READ_BYTES = 16_384
 class Broker(Protocol):
     """Where a broker is and how to log in, as the [mqtt] table gives it."""
 
-    @property
-    def url(self) -> str: ...
-    @property
-    def username(self) -> str | None: ...
-    @property
-    def password_file(self) -> Path | None: ...
-    @property
-    def ca_file(self) -> Path | None: ...
-    @property
-    def cert_file(self) -> Path | None: ...
-    @property
-    def key_file(self) -> Path | None: ...
+    url: str
+    username: str | None
+    password_file: Path | None
+    ca_file: Path | None
+    cert_file: Path | None
+    key_file: Path | None
+
     @property
     def password_is_username(self) -> bool: ...
 

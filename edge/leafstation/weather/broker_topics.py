@@ -1,16 +1,10 @@
 """Weather from the MQTT topics of an existing weather station."""
 
 import json
-import threading
-from contextlib import suppress
 from datetime import datetime
-from time import monotonic
 from typing import Any
 
-from paho.mqtt.client import MQTT_ERR_SUCCESS, Client, MQTTMessage, MQTTv5, MQTTv311
-from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.properties import Properties
-from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.client import Client, MQTTMessage, MQTTv311
 
 from leafstation.physics.air import Weather
 from leafstation.settings.mqtt import Mqtt
@@ -28,8 +22,7 @@ QUOTED_BYTES = 80
 SENDERS_NAMED = 4
 AIR = ["air_temp", "humidity"]
 FIRST_WAIT_S = 120
-RETRY_S = 2
-ANSWER_WAIT_S = 4
+LONGEST_RETRY_S = 10
 
 
 class BrokerTopics(LiveWeather):
@@ -46,11 +39,14 @@ class BrokerTopics(LiveWeather):
         self._unusable: dict[str, str] = {}
         """Why the last message gave no value, which is told only once none has for too long."""
         self._without_unit: set[str] = set()
-        self._address = broker_address(broker)
-        self._clients = [new_client(broker, protocol, reconnect=False) for protocol in (MQTTv5, MQTTv311)]
-        self._was_accepted = False
-        self._closed = threading.Event()
-        threading.Thread(target=self._listen, name="weather topics", daemon=True).start()
+        self._is_closed = False
+        self._client = new_client(broker, MQTTv311)
+        self._client.on_connect = self._subscribe
+        self._client.on_message = self._receive
+        self._client.suppress_exceptions = True  # One would end paho's thread.
+        self._client.reconnect_delay_set(max_delay=LONGEST_RETRY_S)
+        self._client.connect_async(*broker_address(broker), KEEPALIVE_S)
+        self._client.loop_start()
 
     @property
     def notice(self) -> str | None:
@@ -64,9 +60,9 @@ class BrokerTopics(LiveWeather):
         return weather
 
     def close(self) -> None:
-        self._closed.set()
-        for client in self._clients:
-            client.disconnect()
+        """It does not wait for paho's thread, which may be stuck in a name lookup."""
+        self._is_closed = True
+        self._client.disconnect()
 
     def _problem_with(self, quantities: list[str]) -> str | None:
         problems = {quantity: self._problem_of(quantity) for quantity in quantities}
@@ -90,34 +86,10 @@ class BrokerTopics(LiveWeather):
             return None
         return self._unusable.get(quantity, "is silent; check the weather station, the broker and the topic's name")
 
-    def _listen(self) -> None:
-        """MQTT 5 is tried first each time, because only it can ask the broker to hold back huge payloads."""
-        size_limit = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-        size_limit.MaximumPacketSize = MAX_PAYLOAD_BYTES
-        current, older = self._clients
-        while not self._closed.is_set():
-            with suppress(OSError, ValueError):
-                if not self._listen_until_disconnected(current, size_limit) and not self._closed.is_set():
-                    self._listen_until_disconnected(older, None)
-            self._closed.wait(RETRY_S)
-
-    def _listen_until_disconnected(self, client: Client, properties: Properties | None) -> bool:
-        """Returns whether the broker accepted the client."""
-        self._was_accepted = False
-        client.on_connect = self._subscribe
-        client.on_message = self._receive
-        client.connect(*self._address, KEEPALIVE_S, properties=properties)
-        # Some older brokers never answer an MQTT 5 client.
-        give_up_s = monotonic() + (ANSWER_WAIT_S if properties else KEEPALIVE_S)
-        while client.loop() == MQTT_ERR_SUCCESS and (self._was_accepted or monotonic() < give_up_s):
-            pass
-        return self._was_accepted
-
-    def _subscribe(self, client: Client, _userdata: Any, _flags: Any, answer: ReasonCode, _properties: Any) -> None:
-        self._was_accepted = not answer.is_failure
-        if self._closed.is_set():
+    def _subscribe(self, client: Client, *_: Any) -> None:
+        if self._is_closed:
             client.disconnect()
-        elif self._was_accepted:
+        else:
             client.subscribe([(name, 0) for name in {topic.topic for topic in self._topics.values()}])
 
     def _receive(self, _client: Client, _userdata: Any, message: MQTTMessage) -> None:

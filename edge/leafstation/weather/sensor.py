@@ -1,6 +1,5 @@
 """An SHT3x, SHT4x or BME280 through the kernel's sysfs files, and the reference plate's thermometer."""
 
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -37,13 +36,12 @@ PLATE_RANGE_C = (-40, 100)
 
 def _thousandths(path: Path) -> float:
     """A bad checksum on a long cable gives an error or an empty file, and usually passes at the next attempt."""
-    for _ in range(ATTEMPTS - 1):
-        with suppress(OSError, ValueError):
+    for _ in range(ATTEMPTS):
+        try:
             return float(path.read_text()) / 1000
-    try:
-        return float(path.read_text()) / 1000
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: the sensor gave no number ({error}); check its cable") from None
+        except (OSError, ValueError) as error:
+            failure = error
+    raise InputError(f"{path}: the sensor gave no number ({failure}); check its cable")
 
 
 def _is_shorted(path: Path) -> bool:
@@ -65,8 +63,6 @@ def read_plate_c(path: Path) -> float:
 class AirSensor(LiveWeather):
     """The device is found by name at each reading, because its number changes between boots."""
 
-    notice = None
-
     def __init__(self, root: Path | None, max_age_s: float) -> None:
         self._root = root or SYSFS
         self.history = History(max_age_s)
@@ -82,9 +78,6 @@ class AirSensor(LiveWeather):
             raise InputError(f"{folder / files.humidity}: {humidity_pct:g} cannot be humidity; check the sensor")
         self.history.add("humidity", min(humidity_pct, 100))
         return self.history.now()
-
-    def close(self) -> None:
-        """Nothing is held open."""
 
     def _find(self) -> tuple[Path, SensorFiles]:
         for pattern in DEVICE_PATTERNS:

@@ -18,24 +18,22 @@ class WeatherSource(Protocol):
     @property
     def notice(self) -> str | None:
         """Something worth telling that does not stop the weather, such as a count of damaged rows."""
+        return None
 
     def at(self, time: datetime | None) -> Weather | None:
         """None if it is missing or stale. Raises InputError if the source is broken."""
-
-    def close(self) -> None: ...
-
-
-class LiveWeather:
-    """A source that knows only what it has heard while it was open."""
-
-    history: "History"
-
-
-class NoWeather:
-    notice = None
-
-    def at(self, time: datetime | None) -> None:
         return None
 
     def close(self) -> None:
-        """Nothing is held open."""
+        """Most sources hold nothing open."""
+        return None
+
+
+class NoWeather(WeatherSource):
+    pass
+
+
+class LiveWeather(WeatherSource):
+    """A source that knows only what it has heard while it was open."""
+
+    history: "History"

@@ -1,5 +1,7 @@
 """Links that drop, and servers that limit or refuse."""
 
+import math
+import time
 from contextlib import closing
 
 import pytest
@@ -115,5 +117,5 @@ def test_a_command_topic_that_is_accepted_and_withheld_is_named(mosquitto, tmp_p
     with mqtt_station(
         tmp_path, mosquitto.start(f"acl_file {tmp_path / 'acl'}").url, mqtt={"commands": True}
     ) as station:
-        wait_for(lambda: station.service.publisher.echo_is_due)
+        wait_for(lambda: time.monotonic() > (station.service.publisher.shared.echo_due_s or math.inf))
         assert ("withholds" in str(station.service.problems()["broker rules"])) != may_read

@@ -59,9 +59,7 @@ class Sensors:
         if capture is None:
             capture = Capture(None, None, datetime.now(timezone.utc), simulated=self._cameras_class.is_simulated)
         capture = replace(capture, time_is_trusted=time_is_trusted)
-        if capture.source:
-            return self._with_logger_zone(capture)
-        return self._with_plate_temperature(capture)
+        return self._with_logger_zone(capture) if capture.source else self._with_plate_temperature(capture)
 
     def capture_on_request(self) -> Capture | None:
         """For another thread than the main loop's. None if the station is stopping. Raises CameraError."""

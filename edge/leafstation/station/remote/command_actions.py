@@ -1,19 +1,22 @@
 """What each command does to the running station."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from leafstation.publishing import commands
 from leafstation.publishing.publisher import Publisher
+from leafstation.publishing.unserved_topics import valve_topic_notes
 from leafstation.records.frames import Capture
 from leafstation.records.message import utc_text
+from leafstation.settings.alerts import Alerts
+from leafstation.settings.changing import set_alerts, set_watered_days, settings_in_force
+from leafstation.settings.config import Crop, StationConfig
 from leafstation.settings.fields import Table
+from leafstation.settings.remote_changes import alerts_in_words, days_in_words
+from leafstation.settings.site import Site
 from leafstation.station.parts import Parts
-from leafstation.station.remote.setting_commands import change_alerts, change_watered_days
 from leafstation.storage.recording import checked_irrigation, checked_mending, checked_pruning, record
+from leafstation.support.documents import validate
 from leafstation.support.memory import return_free_memory
-
-Finding = dict[str, str]
-"""Its `part`, `mark` and `text`."""
 
 
 class StoppingError(Exception):
@@ -33,9 +36,9 @@ def carry_out(command: Table, parts: Parts, publisher: Publisher) -> str:
         case commands.Dated():
             return _record(command, parts)
         case commands.WellWatered():
-            return change_watered_days(command, parts.config, parts.setup.site)
+            return _change_watered_days(command, parts.config, parts.setup.site)
         case commands.SetAlerts():
-            return change_alerts(command, parts.config, parts.setup.site)
+            return _change_alerts(command, parts.config, parts.setup.site)
     raise TypeError(f"no action for {type(command).__name__}")
 
 
@@ -56,9 +59,24 @@ def _record(command: commands.Dated, parts: Parts) -> str:
     return recording.confirmation(moment.tzinfo)
 
 
-def examined(parts: Parts, known: Callable[[], list[Finding]]) -> tuple[str, list[Finding]]:
+def _change_watered_days(command: commands.WellWatered, config: StationConfig, site: Site) -> str:
+    days = command.days
+    if command.first is not None:
+        spans = [*settings_in_force(config).crop.well_watered, (command.first, command.last)]
+        days = validate(Crop, {"well_watered": spans}, None).well_watered
+    set_watered_days(days, config, site)
+    return f"Well-watered days: {days_in_words(settings_in_force(config).crop.well_watered)}."
+
+
+def _change_alerts(command: commands.SetAlerts, config: StationConfig, site: Site) -> str:
+    in_force = settings_in_force(config).alerts.model_dump(by_alias=True)
+    set_alerts(None if command.reset else validate(Alerts, in_force | command.given, None), config, site)
+    return f"Alerts: {alerts_in_words(settings_in_force(config).alerts)}."
+
+
+def examined(parts: Parts, known_problems: Callable[[], Mapping[str, str]]) -> tuple[str, list[dict[str, str]]]:
     """The text and the findings of `doctor`'s reply. Whatever health names is failing here too."""
-    from leafstation.doctor.examination import examine  # Most stations are never asked, so it is loaded late.
+    from leafstation.doctor.examination import Finding, examine  # Most stations are never asked, so it is loaded late.
 
     def grab() -> Capture:
         capture = parts.sensors.capture_on_request()
@@ -66,13 +84,13 @@ def examined(parts: Parts, known: Callable[[], list[Finding]]) -> tuple[str, lis
             raise StoppingError
         return capture
 
-    found = examine(parts.config, grab, parts.setup.model.opened)
-    findings = [{"part": one.part, "mark": one.mark, "text": one.text} for one in found]
+    findings = list(examine(parts.config, grab, parts.setup.model.opened))
+    assert parts.config.mqtt
+    notes = valve_topic_notes(parts.config.mqtt, parts.config.station.data_dir)
+    findings += [Finding("broker", "note", text) for text in notes]
     return_free_memory()
-    findings += [one for one in known() if one["part"] not in _failing(findings)]
-    failing = _failing(findings)
-    return f"Failing: {', '.join(failing)}." if failing else "No part is failing.", findings
-
-
-def _failing(findings: list[Finding]) -> list[str]:
-    return list(dict.fromkeys(one["part"] for one in findings if one["mark"] == "FAIL"))
+    found = {finding.part for finding in findings if finding.mark == "FAIL"}
+    findings += [Finding(part, "FAIL", text) for part, text in known_problems().items() if part not in found]
+    failing = dict.fromkeys(finding.part for finding in findings if finding.mark == "FAIL")
+    text = f"Failing: {', '.join(failing)}." if failing else "No part is failing."
+    return text, [{"part": finding.part, "mark": finding.mark, "text": finding.text} for finding in findings]

@@ -4,7 +4,7 @@ import logging
 import queue
 import sqlite3
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from datetime import datetime, timezone
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from leafstation.publishing.link_memory import NEVER, KeptCommand
 from leafstation.publishing.publisher import Publisher
 from leafstation.publishing.subscription import Incoming
 from leafstation.station.parts import Parts
-from leafstation.station.remote.command_actions import Finding, StoppingError, carry_out, examined
+from leafstation.station.remote.command_actions import StoppingError, carry_out, examined
 from leafstation.station.remote.late_commands import as_sent
 from leafstation.support.command_line import printable
 from leafstation.support.errors import InputError
@@ -36,18 +36,16 @@ class _Job(NamedTuple):
 
 
 class CommandRunner:
-    def __init__(self, parts: Parts, publisher: Publisher, known_findings: Callable[[], list[Finding]]) -> None:
-        """`known_findings` gives what the running station knows of its parts without trying them."""
+    def __init__(self, parts: Parts, publisher: Publisher, known_problems: Callable[[], Mapping[str, str]]) -> None:
+        """`known_problems` says what is wrong with each part that the running station knows to be failing."""
         self._parts = parts
         self._publisher = publisher
-        self._known_findings = known_findings
+        self._known_problems = known_problems
         self._memory = publisher.memory
         self._waiting: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._picture_jobs: queue.SimpleQueue[_Job] = queue.SimpleQueue()
         self._stopped = threading.Event()
         self._clock_awaited_s = 0
-        self._acting = threading.RLock()
-        """Held from an action to its reply, so that a stop never comes between the two."""
         for kept in self._memory.commands:  # The last run left these.
             kept.waited_since = kept.waited_since or kept.arrived or NEVER
             self._waiting.put(_Job(kept, parse_request(kept.payload.encode("latin-1"))))
@@ -88,7 +86,7 @@ class CommandRunner:
 
     def stop(self) -> None:
         """Nothing is carried out or answered after this. Commands that still come are kept for the next run."""
-        with self._acting:
+        with self._memory.lock:
             self._stopped.set()
         self._waiting.put(None)
 
@@ -96,8 +94,8 @@ class CommandRunner:
         for job in iter(self._waiting.get, None):
             if job.kept.waited_since:
                 self._wait_for_clock()
-            # An examination takes minutes and changes nothing, so a stop does not wait for it.
-            with nullcontext() if isinstance(job.request.command, commands.Doctor) else self._acting:
+            # The lock holds a stop back until the reply. An examination takes minutes, and changes nothing.
+            with nullcontext() if isinstance(job.request.command, commands.Doctor) else self._memory.lock:
                 if self._stopped.is_set():
                     return
                 try:
@@ -128,7 +126,7 @@ class CommandRunner:
             self._parts.capture_requested.set()
             self._picture_jobs.put(job)
         elif isinstance(command, commands.Doctor):
-            text, findings = examined(self._parts, self._known_findings)
+            text, findings = examined(self._parts, self._known_problems)
             self._answer(job, request.reply(True, text, findings=findings))
         else:
             text = carry_out(command, self._parts, self._publisher)
@@ -136,7 +134,7 @@ class CommandRunner:
             self._answer(job, request.reply(True, text))
 
     def _answer(self, job: _Job, reply: str) -> None:
-        with self._acting, self._memory.lock:
+        with self._memory.lock:
             if not self._stopped.is_set():
                 self._publisher.reply(reply)
                 self._memory.commands.remove(job.kept)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -12,24 +13,23 @@ from leafstation.publishing.outbox import DISK_ERRORS
 from leafstation.publishing.pacing import Pace
 from leafstation.publishing.publisher import Publisher
 from leafstation.publishing.subscription import Incoming, Subscription
+from leafstation.publishing.unserved_topics import station_topic_faults, valve_topic_faults
 from leafstation.records.health import Health
 from leafstation.records.message import utc_text
 from leafstation.station.capturing.routine import Seen
 from leafstation.station.parts import Parts
-from leafstation.station.remote.command_actions import Finding
 from leafstation.station.remote.command_runner import CommandRunner
 from leafstation.station.remote.duplicate_id import DuplicateIdDetector
-from leafstation.station.remote.unserved_topics import (
-    note_on_valves,
-    problem_with_station_topics,
-    problem_with_valve_topics,
-)
 from leafstation.station.remote.valves import Valves
 from leafstation.storage.store import Store
 
 SMALL_OVERLAY_SIDE_PX = 380
 SMALL_OVERLAY_QUALITY = 55
 ANNOUNCE_SLEEP_WITHIN_S = 30
+
+
+def _joined(sentences: Iterable[str | None]) -> str | None:
+    return "; ".join(dict.fromkeys(filter(None, sentences))) or None
 
 
 class MqttService:
@@ -51,8 +51,8 @@ class MqttService:
 
         station = config.station
         self.publisher = Publisher(config.mqtt, station.id, parts.store, station.data_dir, self._pace.keepalive_s)
-        self._commands = CommandRunner(parts, self.publisher, self._findings) if config.mqtt.commands else None
         self._valves = Valves(config.mqtt.valves, parts.store, parts.clock, self.publisher.memory)
+        self._commands = CommandRunner(parts, self.publisher, self._known_problems) if config.mqtt.commands else None
         self._announce_trees()
         self.publisher.start(self._subscriptions())
 
@@ -64,14 +64,13 @@ class MqttService:
 
     def problems(self) -> dict[str, str | None]:
         """By part. None means that the part is well."""
-        of_valves = [
-            self._valves.problem(self._setup.site.region_names),
-            problem_with_valve_topics(self._settings, self.publisher, self._stressed_trees()),
-        ]
+        link = self.publisher.shared
+        regions = self._setup.site.region_names
+        of_valves = [*self._valves.faults(regions), *valve_topic_faults(link, self._stressed_trees() & set(regions))]
         return {
             "station id": self._duplicate_id.problem,
-            "valves": "; ".join(filter(None, of_valves)) or None,
-            "broker rules": problem_with_station_topics(self._config.station.id, self.publisher),
+            "valves": _joined(of_valves),
+            "broker rules": _joined(station_topic_faults(link)),
         }
 
     def announce(self, health: Health, seen: Seen | None, was_requested: bool) -> None:
@@ -114,20 +113,14 @@ class MqttService:
         self.publisher.goodbye = topics.ASLEEP if health.wakes_at else topics.OFFLINE
 
     def _stressed_trees(self) -> set[str]:
-        try:
-            days = self._store.use(Store.latest_days)
-        except DISK_ERRORS:
-            return set()
-        return {day.region for day in days if day.state == "stressed"}.intersection(self._setup.site.region_names)
+        with suppress(*DISK_ERRORS):
+            return {day.region for day in self._store.use(Store.latest_days) if day.state == "stressed"}
+        return set()
 
-    def _findings(self) -> list[Finding]:
-        """What the last health names, and what is known of the link, which may be newer."""
-        problems = dict.fromkeys(self._health.problems if self._health else [], "the station's page says what is wrong")
-        problems |= {part: text for part, text in self.problems().items() if text}
-        findings = [{"part": part, "mark": "FAIL", "text": text} for part, text in problems.items()]
-        if "valves" not in problems and (note := note_on_valves(self._settings, self.publisher)):
-            findings.append({"part": "valves", "mark": "note", "text": note})
-        return findings
+    def _known_problems(self) -> dict[str, str]:
+        """Those of the last health, and those of the link, which may be newer."""
+        named = dict.fromkeys(self._health.problems if self._health else [], "the station's page says what is wrong")
+        return named | {part: text for part, text in self.problems().items() if text}
 
     def _subscriptions(self) -> list[Subscription]:
         station_id = self._config.station.id

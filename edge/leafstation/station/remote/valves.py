@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from functools import partial
@@ -63,17 +63,15 @@ class Valves:
             for one in self._states
         ]
 
-    def problem(self, region_names: Sequence[str]) -> str | None:
-        complaints = []
+    def faults(self, region_names: Sequence[str]) -> Iterator[str]:
         for state in self._states:
             topic = state.valve.topic
             if state.unusable is not None:
                 payload = state.unusable.decode(errors="replace")
-                complaints.append(f"'{topic}' sends {payload!r}, which is neither open nor closed; check its field")
+                yield f"'{topic}' sends {payload!r}, which is neither open nor closed; check its field"
             for region in state.valve.regions:
                 if region not in region_names:
-                    complaints.append(f"'{topic}' waters '{region}', which is no tree; {suggest(region, region_names)}")
-        return "; ".join(complaints) or None
+                    yield f"'{topic}' waters '{region}', which is no tree; {suggest(region, region_names)}"
 
     def record(self) -> None:
         """Store the openings and closings heard so far. They wait while the date is unknown or the disk fails."""
@@ -110,7 +108,9 @@ class Valves:
         state.unusable = None
 
     def _note(self, state: _ValveState, now_open: bool, incoming: Incoming) -> None:
-        wait = timedelta.max if incoming.waited_since and not self._clock.trusted() else incoming.longest_wait
+        wait = timedelta()
+        if incoming.waited_since:
+            wait = abs(datetime.now(timezone.utc) - incoming.waited_since) if self._clock.trusted() else timedelta.max
         is_exact = wait <= EXACT_WITHIN and (now_open or state.is_in_touch)
         state.noted_s = time.monotonic()
         waiting = self._memory.switchings
