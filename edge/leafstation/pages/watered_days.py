@@ -26,13 +26,14 @@ def form() -> str:
     station = this_station()
     changes = changes_so_far(station.config)
     today = station.now.date()
+    first, last = ("", "") if station.lacks_clock else (today, today + USUAL_SPAN)
     return show_step(
         DAYS,
         spans=changes.applied_to(station.config).crop.well_watered,
         is_from_file=bool(station.config.crop.well_watered) and not changes.well_watered,
         are_needed=any(need.reason == Reason.NO_WATERED_LEVEL for need in needs_of(station.site)),
-        first=today,
-        last=today + USUAL_SPAN,
+        first=first,
+        last=last,
     )
 
 
