@@ -57,7 +57,9 @@ install_packages() {
     local packages=(passwd python3-venv python3-systemd tzdata uhubctl)
     export DEBIAN_FRONTEND=noninteractive
     apt-get update -qq
-    if is_pi; then packages+=(python3-picamera2 util-linux-extra); fi
+    # The helper sets the board's clock chip with it. Newer systems have moved it out of util-linux.
+    command -v hwclock > /dev/null || packages+=(util-linux-extra)
+    if is_pi; then packages+=(python3-picamera2); fi
     if is_jetson; then packages+=(gstreamer1.0-tools); fi
     apt-get install -y -qq --no-install-recommends "${packages[@]}"
 }

@@ -1,6 +1,7 @@
 """Steps of the installer, on files of the test's own. docs/hardware.md says how the whole is tried."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -60,3 +61,16 @@ def test_a_change_in_any_package_is_an_upgrade_with_a_way_back(tmp_path, changed
     commands = "if is_installed_already; then echo same; else echo upgrade; fi"
     answer = step("rollback.sh", commands, PREFIX=tmp_path, release=tmp_path / "new")
     assert answer == ("upgrade" if changed else "same")
+
+
+@pytest.mark.parametrize("is_pi", ["true", "false"])
+@pytest.mark.parametrize("has_hwclock", [True, False])
+def test_any_board_that_lacks_hwclock_gets_it(tmp_path, is_pi, has_hwclock):
+    """JetPack 6 has the program, and no package of that name."""
+    (function,) = re.findall(r"(?ms)^install_packages\(\).*?^}$", (DEPLOY / "install.sh").read_text())
+    (tmp_path / "step.sh").write_text(function)
+    if has_hwclock:
+        (tmp_path / "hwclock").touch(0o755)
+    fakes = f'apt-get() {{ echo "$@"; }}; is_pi() {{ {is_pi}; }}; is_jetson() {{ false; }}'
+    packages = step(tmp_path / "step.sh", f'{fakes}; PATH="$folder"; install_packages', folder=tmp_path).split()
+    assert ("util-linux-extra" in packages) != has_hwclock
