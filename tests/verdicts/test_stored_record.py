@@ -34,12 +34,13 @@ def day_of(number):
     return FIRST_DAY + timedelta(number)
 
 
-def site_with(spans=((0, WATERED_DAYS - 1),), trees=(), plate=PLATE):
+def site_with(spans=((0, WATERED_DAYS - 1),), trees=(), plate=PLATE, solar_hour="clock"):
     config = station_config(
         station={"longitude": 0},
         crop={"well_watered": [[day_of(first), day_of(last)] for first, last in spans]},
         regions=[{"name": name, "polygon": polygon} for name, polygon in dict(trees).items()],
         plate={"polygon": plate},
+        simulator={"solar_hour": solar_hour},
     )
     return Site(config)
 
@@ -179,6 +180,15 @@ def test_a_tree_that_is_renamed_during_the_midday_keeps_its_morning(tmp_path):
         station.capture(0, 10.5, [0])
         (day,) = station.start(site_with(trees={"b": LEFT})).day(0, 0)
         assert (day.region, day.readings) == ("b", 3)
+
+
+def test_under_a_standing_sun_a_tree_that_is_renamed_in_the_evening_keeps_its_day(tmp_path):
+    with new_station(tmp_path, site_with(trees={"a": LEFT}, solar_hour=12)) as station:
+        station.capture(0, 12, [0.9], time="2026-07-01T19:00:00.000Z")
+        station.start(site_with(trees={"b": LEFT}, solar_hour=12))
+        station.capture(0, 12, [0.9], time="2026-07-01T19:05:00.000Z")
+        (day,) = station.store.days("b")
+        assert (day.readings, day.state) == (2, "stressed")
 
 
 @pytest.mark.parametrize(

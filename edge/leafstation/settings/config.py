@@ -159,6 +159,13 @@ class Settings(Table):
     mqtt: Mqtt | None = None
     notify: Targets = []
 
+    @property
+    def standing_solar_hour(self) -> float | None:
+        """The hour at which the simulator's sun stands still. None if the sun follows the clock."""
+        is_simulated = self.camera is not None and self.camera.thermal == "simulated"
+        hour = self.simulator.solar_hour
+        return hour if is_simulated and hour != "clock" else None
+
     def with_crop(self: AnySettings, **changes: object) -> AnySettings:
         return self.model_copy(update={"crop": self.crop.model_copy(update=changes)})
 

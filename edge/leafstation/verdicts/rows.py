@@ -70,6 +70,8 @@ def solar_midnight(day: date, site: Site) -> datetime:
 
 def row_date(time: datetime, site: Site) -> date:
     """The day whose row is still to be written at this time."""
+    if is_midday(site.settings.standing_solar_hour):
+        return solar_date(time, site)
     return solar_date(time + timedelta(hours=24 - MIDDAY_SOLAR_HOURS[1]), site)
 
 
