@@ -30,7 +30,13 @@ from leafstation.verdicts.chain import Outcome
 
 RELEASES = Path(__file__).parents[1] / "release"
 STATE = {"regions.json": "{}", "last_good/regions.json": "{}", "keeper_token": "secret", "outbox/1.json": "waiting"}
-NOT_STATE = ("archive/00000001.zip", "corrupt-1a/readings.sqlite3", ".1a.partial", ".rescue/readings.sqlite3")
+NOT_STATE = (
+    "archive/00000001.zip",
+    "corrupt-1a/readings.sqlite3",
+    ".1a.partial",
+    ".rescue/readings.sqlite3",
+    "recent_rain.json",
+)
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
 
 
@@ -296,8 +302,8 @@ NEWER_STORE = b"SQLite format 3\0".ljust(63, b"\0") + b"\x63"
         (lambda path: repacked(path, {"data/readings.sqlite3": NEWER_STORE}), "newer leafstation"),
         (lambda path: repacked(path, {"data/readings.sqlite3": b"words"}), "damaged"),
         (lambda path: repacked(path, {"data/../../outside": b"x"}), "damaged"),
-        (lambda path: repacked(path, {"config/station.toml": bytes(2_000_000)}), "larger than any backup's"),
-        (lambda path: repacked(path, {f"data/{number}": b"" for number in range(10_001)}), "more than any backup"),
+        (lambda path: repacked(path, {"config/station.toml": bytes(2_000_000)}), "damaged"),
+        (lambda path: repacked(path, {f"data/{number}": b"" for number in range(10_001)}), "damaged"),
     ],
 )
 def test_a_file_that_cannot_be_restored_changes_nothing(leafstation, back_up, config, tmp_path, spoil, message):

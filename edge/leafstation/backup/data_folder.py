@@ -7,8 +7,8 @@ from leafstation.backup.layout import is_backup
 from leafstation.storage.layout import STORE_FILE
 
 ASIDE_PREFIX = "before-restore-"
-OTHER_FILES = ("broker_link.json", "clock_trusted_in_boot", "wakes_at")
-"""They hold for one boot or connection, and would mislead at a later one."""
+OTHER_FILES = ("broker_link.json", "clock_trusted_in_boot", "recent_rain.json", "wakes_at")
+"""They hold for one boot, connection or shower, and would mislead at a later one."""
 OTHER_FOLDERS = ("archive", "lost+found")
 OTHER_FOLDER_PREFIXES = (".", "corrupt-", ASIDE_PREFIX)
 

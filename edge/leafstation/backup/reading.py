@@ -49,7 +49,7 @@ class Backup:
 
     def _read_small(self, member: str, max_bytes: int) -> bytes:
         if self.size_bytes(member) > max_bytes:
-            raise InputError(f"{self.path}: its {member} is larger than any backup's; give another file")
+            raise ValueError
         return b"".join(self.chunks(member))
 
     def _read_contents(self) -> Contents:
@@ -65,10 +65,9 @@ class Backup:
     def _check_members(self) -> None:
         files = self.contents.files
         small_bytes = sum(self.size_bytes(member) for member in files if not member.startswith(layout.STORE_MEMBER))
-        if len(files) > layout.MAX_FILES or small_bytes > layout.MAX_FILES_BYTES:
-            raise InputError(f"{self.path}: holds more than any backup does; give another file")
+        is_too_large = len(files) > layout.MAX_FILES or small_bytes > layout.MAX_FILES_BYTES
         is_complete = {self.contents.config_member, *self.contents.named.values()} <= files.keys()
-        if not is_complete or not all(map(_stays_in_its_place, files)):
+        if is_too_large or not is_complete or not all(map(_stays_in_its_place, files)):
             raise ValueError
 
     def _check_store(self) -> None:
