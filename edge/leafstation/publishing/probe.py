@@ -33,7 +33,7 @@ def log_in(settings: Mqtt) -> Client:
         client.connect(*broker_address(settings), KEEPALIVE_S)
     except ssl.SSLCertVerificationError as error:
         raise InputError(
-            f"{settings.url}: {error.verify_message}; check the date, the host name and the broker's certificate"
+            f"{settings.url}: {error.verify_message}; check the date, the host name and mqtt.ca_file"
         ) from None
     except OSError as error:
         raise InputError(
@@ -47,7 +47,7 @@ def log_in(settings: Mqtt) -> Client:
             f"{settings.url}: no MQTT answer; check whether that port wants mqtts:// or a client certificate"
         )
     if answers[0].is_failure:
-        raise InputError(f"{settings.url}: {answers[0]}; check the user name and its password")
+        raise InputError(f"{settings.url}: {answers[0]}; check the username and its password")
     return client
 
 
