@@ -20,6 +20,7 @@ from leafstation.equipment.site import station_site
 from leafstation.measuring.shape_checks import ShapeTrial
 from leafstation.physics.air import Weather
 from leafstation.publishing.probe import probe_broker
+from leafstation.publishing.unserved_topics import valve_topic_notes
 from leafstation.records.frames import Capture
 from leafstation.records.reading import Reading
 from leafstation.records.reasons import Reason, Severity
@@ -31,8 +32,7 @@ from leafstation.settings.remote_changes import describe_changes
 from leafstation.settings.site import Site
 from leafstation.settings.site_files import config_on_copies, site_files
 from leafstation.storage.disk_space import disk_free_mb, disk_warning
-from leafstation.storage.layout import STORE_FILE
-from leafstation.storage.store import open_store_to_read
+from leafstation.storage.store import open_store_if_any
 from leafstation.support.errors import InputError
 from leafstation.verdicts.readiness import first_verdict_day, needs_of, unknown_period_regions
 from leafstation.vision.segmenter import OnnxSegmenter, Segmenter
@@ -118,11 +118,12 @@ class _Examination:
     @cached_property
     def _stored(self) -> tuple[list[Reading], list[DailySummary]]:
         """The last reading and the last day of each tree that the station still has."""
-        folder = self._config.station.data_dir
-        if not self._site or not (folder / STORE_FILE).exists():
+        if not self._site:
             return [], []
         trees = self._site.region_names
-        with open_store_to_read(folder) as store:
+        with open_store_if_any(self._config.station.data_dir) as store:
+            if not store:
+                return [], []
             readings = [reading for reading in store.latest() if reading.region in trees]
             return readings, [day for day in store.latest_days() if day.region in trees]
 
@@ -271,10 +272,8 @@ class _Examination:
         # A folder that root made here would be one that the station cannot write.
         nearest_folder = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         TemporaryFile(dir=nearest_folder).close()
-        backlog = 0
-        if (folder / STORE_FILE).exists():
-            with open_store_to_read(folder) as store:
-                backlog = store.backlog()
+        with open_store_if_any(folder) as store:
+            backlog = store.backlog() if store else 0
         free_mb = disk_free_mb(nearest_folder) or 0
         archive_bytes = sum(path.stat().st_size for path in folder.glob("archive/*.zip"))
         trees = len(self._site.region_names) if self._site else 1
@@ -287,6 +286,8 @@ class _Examination:
     def broker(self) -> Iterator[Result]:
         if self._config.mqtt:
             yield "ok", probe_broker(self._config.mqtt)
+            for text in valve_topic_notes(self._config.mqtt, self._config.station.data_dir):
+                yield "note", text
         elif self._config.notify:
             yield "ok", "there is none, and people are told by message"
         else:

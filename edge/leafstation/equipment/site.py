@@ -27,8 +27,8 @@ def station_site(config: StationConfig) -> Site:
 
 def _site_from_copies(config: StationConfig) -> Site:
     site = station_site(config_on_copies(config))
-    crop = site.settings.crop.model_copy(update={"baseline": config.crop.baseline})
-    return replace(site, settings=site.settings.model_copy(update={"station": config.station, "crop": crop}))
+    settings = site.settings.with_crop(baseline=config.crop.baseline)
+    return replace(site, settings=settings.model_copy(update={"station": config.station}))
 
 
 def check_config_against_site(config: StationConfig) -> None:

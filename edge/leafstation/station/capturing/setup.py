@@ -65,5 +65,4 @@ class Setup:
             with suppress(sqlite3.Error, OSError):
                 names = self._store.use(Store.last_measured_trees)
                 regions = [Region.model_construct(name=name, polygon=[]) for name in names]
-        crop = config.crop.model_copy(update={"method": "auto"})
-        return Site(config.model_copy(update={"regions": regions, "crop": crop}))
+        return Site(config.without_method().model_copy(update={"regions": regions}))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 
 from leafstation.publishing import commands
 from leafstation.publishing.publisher import Publisher
-from leafstation.publishing.unserved_topics import valve_topic_notes
 from leafstation.records.frames import Capture
 from leafstation.records.message import utc_text
 from leafstation.settings.alerts import Alerts
@@ -85,9 +84,6 @@ def examined(parts: Parts, known_problems: Callable[[], Mapping[str, str]]) -> t
         return capture
 
     findings = list(examine(parts.config, grab, parts.setup.model.opened))
-    assert parts.config.mqtt
-    notes = valve_topic_notes(parts.config.mqtt, parts.config.station.data_dir)
-    findings += [Finding("broker", "note", text) for text in notes]
     return_free_memory()
     found = {finding.part for finding in findings if finding.mark == "FAIL"}
     findings += [Finding(part, "FAIL", text) for part, text in known_problems().items() if part not in found]
