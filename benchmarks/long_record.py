@@ -108,6 +108,7 @@ def processor_times_s(stored: Path, years: int) -> dict[str, float]:
     with hand_turned(folder, **tables(years)) as station:
         station.turn()
         times_s["start to first reading"] = time.process_time() - started_s
+        station.turn(JULY_NOON + timedelta(minutes=5))  # After a long stop, a capture counts once another follows it.
         with timed("closing a day"):
             station.night()
     with timed("the page"):
