@@ -1,11 +1,13 @@
 """From an empty data folder to a verdict, in Chromium, by touch and in Spanish. Each screen is left as a picture."""
 
 import re
+from contextlib import closing
 from itertools import count
 
 from playwright.sync_api import expect
 
 from helpers.editor_phone import box, draw, ready
+from helpers.message_servers import Webhook
 from helpers.pages import PHONE, expect_said, tabs
 from helpers.processes import page_url, running, wait_for, wait_for_port
 from leafstation.simulation.rig import PLATE_POLYGON
@@ -14,6 +16,12 @@ SPANISH_PHONE = PHONE | {"locale": "es-ES", "timezone_id": "Europe/Madrid"}
 SUBMIT_TWICE = (
     "[1, 2].map(() => document.forms[0].dispatchEvent(new Event('submit', {bubbles: true, cancelable: true})))"
 )
+BUTTONS_WITH_A_BROKEN_WORD = """[...document.querySelectorAll('button, .button')].filter((button) => {
+    const label = new Range();
+    label.selectNodeContents(button);
+    const lines = new Set([...label.getClientRects()].map((part) => part.top));
+    return lines.size > button.innerText.split(' ').length;
+}).map((button) => button.innerText)"""
 ENGLISH_WORDS = re.compile(r"\b(the|and|is|not|with|of|canopy|tree|check)\b", re.IGNORECASE)
 
 
@@ -23,6 +31,7 @@ def test_a_station_is_set_up_and_kept_with_a_phone_alone(browser, tmp_path):
     def look(name):
         tab.screenshot(path=tmp_path / f"{next(numbers):02}-{name}.png", full_page=True)
         assert tab.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+        assert not tab.evaluate(BUTTONS_WITH_A_BROKEN_WORD)
         assert not ENGLISH_WORDS.findall(tab.inner_text("body"))
 
     def expect_step(number):
@@ -79,7 +88,15 @@ def test_a_station_is_set_up_and_kept_with_a_phone_alone(browser, tmp_path):
         look("days")
         tab.tap("#next")
         expect_step(7)
-        look("told")
+        with closing(Webhook()) as webhook:
+            tab.fill("[name=address]", webhook.address)
+            tab.tap("#add")
+            tab.tap("[name=try]")
+            wait_for(lambda: webhook.received)
+            expect(tab.get_by_text("El servicio aceptó el mensaje")).to_be_visible()
+            look("told")
+            tab.get_by_role("button", name="Quitar").tap()
+            expect(tab.locator(".list")).to_have_count(0)
         tab.tap("#next")
         expect(tab.locator(".findings li").last).to_contain_text(re.compile("Diagnóstico: (el primero|la estación ya)"))
         expect(tab.locator(".FAIL")).to_have_count(0)
