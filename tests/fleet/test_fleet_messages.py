@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from helpers.message_servers import SECRET, Ntfy, Webhook
+from helpers.message_servers import SECRET, Ntfy
 from helpers.mqtt import a_reading, a_summary, ago, publish_all, retained_by
 from helpers.processes import direct, page_url, running, wait_for
 from leafstation.fleet.stations import record_message
@@ -159,15 +159,12 @@ def test_a_real_ntfy_is_told_once_over_several_runs(leafstation, mosquitto, tmp_
     assert kept and SECRET not in json.dumps([printed, kept])
 
 
-def test_a_running_fleet_sends_by_itself(mosquitto, tmp_path):
+def test_a_running_fleet_sends_by_itself(mosquitto, webhook, tmp_path):
     evening = a_reading(time=utc_text(ago()), solar_hour=18.0).to_json()
     messages = retained_by("north", a_summary("stressed")) | {"leafstation/north/canopy/latest": evening}
     publish_all(mosquitto.start().port, messages)
     fleet = ["fleet", "--broker", mosquitto.url, "--port", 0, "--notify"]
-    with (
-        closing(Webhook()) as webhook,
-        running("leafstation", *fleet, webhook.address, environment={"XDG_CONFIG_HOME": str(tmp_path)}) as process,
-    ):
+    with running("leafstation", *fleet, webhook.address, environment={"XDG_CONFIG_HOME": str(tmp_path)}) as process:
         assert "1 tree needs water" in wait_for(lambda: webhook.titles)[0]
         assert SECRET.encode() not in direct.open(page_url(process)).read()
 

@@ -1,13 +1,11 @@
 """From an empty data folder to a verdict, in Chromium, by touch and in Spanish. Each screen is left as a picture."""
 
 import re
-from contextlib import closing
 from itertools import count
 
 from playwright.sync_api import expect
 
 from helpers.editor_phone import box, draw, ready
-from helpers.message_servers import Webhook
 from helpers.pages import PHONE, expect_said, tabs
 from helpers.processes import page_url, running, wait_for, wait_for_port
 from leafstation.simulation.rig import PLATE_POLYGON
@@ -25,7 +23,7 @@ BUTTONS_WITH_A_BROKEN_WORD = """[...document.querySelectorAll('button, .button')
 ENGLISH_WORDS = re.compile(r"\b(the|and|is|not|with|of|canopy|tree|check)\b", re.IGNORECASE)
 
 
-def test_a_station_is_set_up_and_kept_with_a_phone_alone(browser, tmp_path):
+def test_a_station_is_set_up_and_kept_with_a_phone_alone(browser, webhook, tmp_path):
     numbers = count(1)
 
     def look(name):
@@ -88,15 +86,14 @@ def test_a_station_is_set_up_and_kept_with_a_phone_alone(browser, tmp_path):
         look("days")
         tab.tap("#next")
         expect_step(7)
-        with closing(Webhook()) as webhook:
-            tab.fill("[name=address]", webhook.address)
-            tab.tap("#add")
-            tab.tap("[name=try]")
-            wait_for(lambda: webhook.received)
-            expect(tab.get_by_text("El servicio aceptó el mensaje")).to_be_visible()
-            look("told")
-            tab.get_by_role("button", name="Quitar").tap()
-            expect(tab.locator(".list")).to_have_count(0)
+        tab.fill("[name=address]", webhook.address)
+        tab.tap("#add")
+        tab.tap("[name=try]")
+        wait_for(lambda: webhook.received)
+        expect(tab.get_by_text("El servicio aceptó el mensaje")).to_be_visible()
+        look("told")
+        tab.get_by_role("button", name="Quitar").tap()
+        expect(tab.locator(".list")).to_have_count(0)
         tab.tap("#next")
         expect(tab.locator(".findings li").last).to_contain_text(re.compile("Diagnóstico: (el primero|la estación ya)"))
         expect(tab.locator(".FAIL")).to_have_count(0)
